@@ -1,0 +1,93 @@
+//! Choosing an adapter and opening a device on it.
+
+use wgpu::{DeviceType, Features};
+
+use crate::{Error, Gpu, Tiers};
+
+/// Features that anyray uses where the adapter has them, apart from those of its tiers.
+const OPTIONAL_FEATURES: Features = Features::TIMESTAMP_QUERY;
+
+/// What [`Gpu::open`] opens. The default is the fastest adapter, on its fastest tiers.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// An index into [`adapters`], or part of an adapter's name in any letter case.
+    pub adapter: Option<String>,
+    /// Forces these tiers. Forcing [`Tiers::BASELINE`] also holds the device to WebGPU's default limits.
+    pub tiers: Option<Tiers>,
+    /// More features to turn on, where the adapter has them.
+    pub features: Features,
+}
+
+impl Options {
+    /// The defaults, changed by the variables `ANYRAY_ADAPTER` and `ANYRAY_TIERS`.
+    pub fn from_env() -> Result<Self, Error> {
+        let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+        Ok(Self {
+            adapter: variable("ANYRAY_ADAPTER"),
+            tiers: variable("ANYRAY_TIERS").map(|names| names.parse()).transpose()?,
+            ..Self::default()
+        })
+    }
+
+    /// The adapter that these options choose.
+    pub async fn choose_adapter(&self) -> Result<wgpu::Adapter, Error> {
+        let mut adapters = adapters().await;
+        if adapters.is_empty() {
+            return Err(Error::NoAdapter);
+        }
+        let Some(wanted) = &self.adapter else { return Ok(adapters.swap_remove(0)) };
+        let present: Vec<_> = adapters.iter().map(|adapter| adapter.get_info().name).collect();
+        let by_index = wanted.parse().ok().filter(|&index| index < present.len());
+        let by_name = || present.iter().position(|name| name.to_lowercase().contains(&wanted.to_lowercase()));
+        match by_index.or_else(by_name) {
+            Some(index) => Ok(adapters.swap_remove(index)),
+            None => Err(Error::UnknownAdapter { wanted: wanted.clone(), present }),
+        }
+    }
+}
+
+/// Every adapter that can run compute shaders, the fastest kind first.
+pub async fn adapters() -> Vec<wgpu::Adapter> {
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+    // Debug builds would otherwise load validation layers, and each indirect dispatch would cost a checking dispatch.
+    descriptor.flags = wgpu::InstanceFlags::empty();
+    let descriptor = descriptor.with_env();
+    let backends = descriptor.backends;
+    let mut adapters = wgpu::Instance::new(descriptor).enumerate_adapters(backends).await;
+    adapters
+        .retain(|adapter| adapter.get_downlevel_capabilities().flags.contains(wgpu::DownlevelFlags::COMPUTE_SHADERS));
+    adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
+        DeviceType::DiscreteGpu => 0,
+        DeviceType::IntegratedGpu => 1,
+        DeviceType::VirtualGpu | DeviceType::Other => 2,
+        DeviceType::Cpu => 3,
+    });
+    adapters
+}
+
+impl Gpu {
+    /// Opens a device of anyray's own. A software adapter is announced with a warning in the log.
+    ///
+    /// Such a device does not panic when it fails: the next [`Gpu::read`] or [`Gpu::finish`] returns the cause.
+    pub async fn open(options: &Options) -> Result<Self, Error> {
+        let adapter = options.choose_adapter().await?;
+        let info = adapter.get_info();
+        if info.device_type == DeviceType::Cpu {
+            log::warn!("running on the CPU through the software adapter {}, which is far slower than a GPU", info.name);
+        }
+        let wanted = options.tiers.unwrap_or(Tiers::ALL).features() | OPTIONAL_FEATURES | options.features;
+        let descriptor = wgpu::DeviceDescriptor {
+            label: Some("anyray"),
+            required_features: wanted & adapter.features(),
+            required_limits: match options.tiers {
+                Some(Tiers::BASELINE) => wgpu::Limits::default(),
+                _ => adapter.limits(),
+            },
+            ..Default::default()
+        };
+        let (device, queue) = adapter.request_device(&descriptor).await.map_err(Error::device)?;
+        let baseline = Self::baseline(&device, &queue);
+        baseline.capture_failures();
+        baseline.with_tiers(options.tiers).await
+    }
+}

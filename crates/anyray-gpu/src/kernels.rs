@@ -1,0 +1,58 @@
+//! Compiling shaders into compute pipelines, once each.
+
+use std::collections::HashMap;
+
+use crate::{Gpu, Shader, gpu::lock};
+
+pub(crate) type Kernels = HashMap<Shader, Kernel>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Kernel {
+    pub pipeline: wgpu::ComputePipeline,
+    pub layout: wgpu::BindGroupLayout,
+}
+
+impl Gpu {
+    /// Compiles those of `shaders` that are new, side by side. A plan does this itself when it is recorded.
+    pub fn compile<'a>(&self, shaders: impl IntoIterator<Item = &'a Shader>) {
+        let mut new: Vec<&Shader> = Vec::new();
+        let known = lock(&self.shared.kernels);
+        for shader in shaders {
+            if !known.contains_key(shader) && !new.contains(&shader) {
+                new.push(shader);
+            }
+        }
+        drop(known);
+        #[cfg(not(target_arch = "wasm32"))]
+        std::thread::scope(|scope| {
+            for shader in new {
+                scope.spawn(|| self.kernel(shader));
+            }
+        });
+        #[cfg(target_arch = "wasm32")]
+        for shader in new {
+            self.kernel(shader);
+        }
+    }
+
+    pub(crate) fn kernel(&self, shader: &Shader) -> Kernel {
+        if let Some(kernel) = lock(&self.shared.kernels).get(shader) {
+            return kernel.clone();
+        }
+        let label = Some(shader.name());
+        let source = wgpu::ShaderSource::Wgsl(shader.source().into());
+        let pipeline = self.device().create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label,
+            layout: None,
+            module: &self.device().create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
+            entry_point: None,
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
+            cache: None,
+        });
+        let kernel = Kernel { layout: pipeline.get_bind_group_layout(0), pipeline };
+        lock(&self.shared.kernels).entry(shader.clone()).or_insert(kernel).clone()
+    }
+}
