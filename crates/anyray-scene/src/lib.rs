@@ -1,0 +1,27 @@
+//! Loads glTF, OBJ, PLY and STL files into a plain scene description. Needs no GPU.
+//!
+//! ```no_run
+//! let scene = anyray_scene::Scene::load_geometry("room.glb")?;
+//! println!("{} triangles within {:?}", scene.triangle_count(), scene.bounds());
+//! # Ok::<(), anyray_scene::Error>(())
+//! ```
+
+mod camera;
+mod environment;
+mod error;
+mod light;
+mod load;
+mod material;
+mod measure;
+mod scene;
+mod texture;
+
+pub use camera::{Camera, Projection};
+pub use environment::Environment;
+pub use error::{Error, ErrorKind};
+pub use light::{Light, LightKind};
+pub use load::{LoadOptions, Resolver};
+pub use material::{AlphaMode, Material};
+pub use measure::Bounds;
+pub use scene::{Geometry, Instance, Mesh, Scene};
+pub use texture::{Image, Sampler, Texture, Wrap};
