@@ -1,0 +1,27 @@
+//! The options that choose a GPU, which every subcommand takes.
+
+use anyray_gpu::{Error, Gpu, Options, Tiers};
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "GPU")]
+pub struct GpuArgs {
+    /// The adapter's number in `anyray doctor`, or part of its name [default: $ANYRAY_ADAPTER, else the fastest]
+    #[arg(long, global = true, value_name = "NUMBER|NAME")]
+    adapter: Option<String>,
+    /// Force `baseline`, `subgroups`, `f16` or `subgroups,f16` [default: $ANYRAY_TIERS, else the fastest]
+    #[arg(long, global = true)]
+    tiers: Option<Tiers>,
+}
+
+impl GpuArgs {
+    /// The environment's options, overridden by the command line's.
+    pub fn options(&self) -> Result<Options, Error> {
+        let env = Options::from_env()?;
+        Ok(Options { adapter: self.adapter.clone().or(env.adapter), tiers: self.tiers.or(env.tiers), ..env })
+    }
+
+    /// Opens the chosen GPU.
+    pub fn open(&self) -> Result<Gpu, Error> {
+        pollster::block_on(Gpu::open(&self.options()?))
+    }
+}
