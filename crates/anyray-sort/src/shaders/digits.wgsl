@@ -1,0 +1,33 @@
+// The parameters that every kernel binds, and how a key is cut into digits.
+
+@group(0) @binding(0) var<uniform> params: Params;
+
+const TILE = THREADS * ROUNDS;
+
+// Up to DIGIT_BITS bits of one of the key's words.
+struct Digit {
+    is_high: bool,
+    shift: u32,
+    width: u32,
+    flips: u32,
+}
+
+fn digit_at(bit: u32) -> Digit {
+    let is_high = bit >= 32u;
+    let shift = bit & 31u;
+    let width = min(min(DIGIT_BITS, 32u - shift), params.end_bit - bit);
+    return Digit(is_high, shift, width, select(params.flips.x, params.flips.y, is_high));
+}
+
+fn digit_of(key: Key, digit: Digit) -> u32 {
+    var word = key_word(key, digit.is_high);
+    if IS_FLOAT {
+        // A negative float falls as its magnitude rises.
+        word ^= bitcast<u32>(bitcast<i32>(word) >> 31u) >> 1u;
+    }
+    return ((word ^ digit.flips) >> digit.shift) & ((1u << digit.width) - 1u);
+}
+
+fn divide_up(count: u32, size: u32) -> u32 {
+    return (count + size - 1u) / size;
+}

@@ -1,0 +1,5 @@
+// A count that the host knows.
+
+fn key_count() -> u32 {
+    return params.capacity;
+}

@@ -1,0 +1,12 @@
+// Keys of two words, the low one first.
+
+alias Key = vec2u;
+const KEY_WORDS = 2u;
+
+fn key_word(key: Key, is_high: bool) -> u32 {
+    return select(key.x, key.y, is_high);
+}
+
+fn with_key_word(key: Key, is_high: bool, word: u32) -> Key {
+    return select(vec2u(word, key.y), vec2u(key.x, word), is_high);
+}
