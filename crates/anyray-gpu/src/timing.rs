@@ -28,13 +28,27 @@ impl Gpu {
         record: impl FnOnce(&mut wgpu::CommandEncoder) -> Result<(), E>,
     ) -> Result<f64, E> {
         let queries = self.timestamp_queries(2)?;
-        self.submit(|encoder| {
-            begin_pass(encoder, "start", Some((&queries, Some(0), None)));
-            record(encoder)?;
-            begin_pass(encoder, "stop", Some((&queries, None, Some(1))));
-            Ok::<(), E>(())
-        })?;
+        self.submit(|encoder| between_timestamps(encoder, &queries, 0, record))?;
         Ok(self.intervals(&queries, 1).await?[0])
+    }
+
+    /// [`Self::time`] for up to 2,048 runs in one submission, so that the GPU never waits for the host between them.
+    ///
+    /// What `prepare` records before each run, given the run's index, is not timed.
+    pub async fn time_runs<E: From<Error>>(
+        &self,
+        runs: u32,
+        mut prepare: impl FnMut(&mut wgpu::CommandEncoder, u32),
+        mut record: impl FnMut(&mut wgpu::CommandEncoder) -> Result<(), E>,
+    ) -> Result<Vec<f64>, E> {
+        let queries = self.timestamp_queries(2 * runs)?;
+        self.submit(|encoder| {
+            (0..runs).try_for_each(|run| {
+                prepare(encoder, run);
+                between_timestamps(encoder, &queries, run, &mut record)
+            })
+        })?;
+        Ok(self.intervals(&queries, runs).await?)
     }
 
     /// Runs what `record` records, and returns the GPU time of each dispatch of its plans, up to the first 2,048.
@@ -85,6 +99,19 @@ impl Gpu {
         let pairs = self.read::<[u64; 2]>(&resolved, ..).await?;
         Ok(pairs.iter().map(|[start, stop]| stop.saturating_sub(*start) as f64 * milliseconds_per_tick).collect())
     }
+}
+
+/// Records between the two timestamps of a pair.
+fn between_timestamps<E>(
+    encoder: &mut wgpu::CommandEncoder,
+    queries: &wgpu::QuerySet,
+    pair: u32,
+    record: impl FnOnce(&mut wgpu::CommandEncoder) -> Result<(), E>,
+) -> Result<(), E> {
+    begin_pass(encoder, "start", Some((queries, Some(2 * pair), None)));
+    record(encoder)?;
+    begin_pass(encoder, "stop", Some((queries, None, Some(2 * pair + 1))));
+    Ok(())
 }
 
 fn begin_pass<'a>(

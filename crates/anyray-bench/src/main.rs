@@ -1,0 +1,23 @@
+//! The `anyray-bench` command. Each subcommand is one module, with an `Args` and a `run`.
+
+mod sort;
+mod timer;
+
+use anyray_gpu::{Gpu, Options};
+use clap::Parser;
+
+/// GPU timings of anyray's parts. ANYRAY_ADAPTER and ANYRAY_TIERS choose the adapter and its tiers.
+#[derive(Debug, Parser)]
+#[command(name = "anyray-bench", version)]
+enum Command {
+    /// Time the radix sort
+    Sort(sort::Args),
+}
+
+fn main() -> anyhow::Result<()> {
+    let command = Command::parse();
+    let gpu = pollster::block_on(Gpu::open(&Options::from_env()?))?;
+    match command {
+        Command::Sort(args) => sort::run(&gpu, &args),
+    }
+}
