@@ -1,0 +1,63 @@
+//! Rewrites a WGSL shader that uses `enable wgpu_ray_query` as plain WGSL that calls a traversal library.
+//!
+//! Most programs use this through the `anyray` crate, which supplies the library. It needs no GPU.
+//!
+//! The pass learns what a shader does from naga's IR, and then substitutes single tokens of the shader's own text. So
+//! names, comments, overrides, struct layouts and line numbers all survive, and the library follows the last line.
+//!
+//! | In the shader | After lowering |
+//! | --- | --- |
+//! | `var scene: acceleration_structure` | a uniform `AnyrayStructure` at the same binding |
+//! | `var query: ray_query` | an `AnyrayQuery`, and a private `AnyrayStack` that it shares when it can |
+//! | `rayQueryProceed(&query)` | `anyray_query_proceed(&stack, facts, &query)` |
+//! | any other query function | the library's function for it, with the same arguments |
+//!
+//! # What the library declares
+//! - The types `AnyrayStructure` (16 bytes), `AnyrayQuery` (whose zero value is an uninitialised query), `AnyrayStack`,
+//!   `AnyrayRayDesc`, `AnyrayRayIntersection`, and `AnyrayQueryFacts { possible_flags: u32, certain_flags: u32,
+//!   ignores_candidates: bool }`.
+//! - `anyray_query_X` for each X of `initialize`, `proceed`, `confirm`, `generate`, `terminate`, `committed`,
+//!   `candidate`, `committed_vertices` and `candidate_vertices`.
+//! - `anyray_idle_X`, which uses no binding, for each X but the first. It serves a query that nothing initialises.
+//! - Its bindings, in the group that it is asked for, and `anyray_use_bindings()`, which mentions them all.
+
+mod error;
+mod flags;
+mod link;
+mod module;
+mod queries;
+mod report;
+mod rewrite;
+mod source;
+mod stacks;
+
+pub use error::{Error, ErrorKind};
+pub use report::{Binding, EntryPoint};
+
+use source::Source;
+
+/// The length given to a `binding_array` of structures that has none of its own.
+pub const UNSIZED_ARRAY_LENGTH: u32 = 1024;
+
+/// A shader without ray queries, and what lowering cost it.
+#[derive(Clone, Debug)]
+pub struct Lowered {
+    /// The whole shader, which needs no other text.
+    pub wgsl: String,
+    /// What was added to each entry point, in the shader's order.
+    pub entry_points: Vec<EntryPoint>,
+}
+
+/// Lowers the ray queries of `wgsl`. `library` gives the library's text with its bindings in the given group.
+///
+/// Each bind group that holds a structure gains the library's bindings. An entry point uses them only in the groups
+/// whose structures it reaches.
+pub fn lower(wgsl: &str, library: impl Fn(u32) -> String) -> Result<Lowered, Error> {
+    let source = Source::new(wgsl.strip_prefix('\u{feff}').unwrap_or(wgsl));
+    let (module, info) = module::load(&source)?;
+    let usage = queries::Usage::of(&module, &info);
+    let (wgsl, added_from) = rewrite::rewrite(&source, &module, &usage, &library)?;
+    let (lowered, lowered_info) = module::load(&Source::new(&wgsl)).map_err(|error| error.after_lowering(&source))?;
+    let entry_points = report::entry_points(&module, &usage, &lowered, &lowered_info, added_from);
+    Ok(Lowered { wgsl, entry_points })
+}

@@ -1,0 +1,110 @@
+//! Parsing and validating with naga, and walking the result.
+
+use std::{borrow::Cow, error::Error as _, iter};
+
+use naga::{
+    ArraySize, Block, Expression, Function, Handle, Module, ShaderStage, Span, Statement, Type, TypeInner,
+    valid::{Capabilities, ModuleInfo, ValidationFlags, Validator},
+};
+
+use crate::{Error, ErrorKind, source::Source};
+
+/// The validated IR of a shader that has nothing but ray queries to lower.
+pub fn load(source: &Source) -> Result<(Module, ModuleInfo), Error> {
+    let module = naga::front::wgsl::parse_str(&without_enable_subgroups(source)).map_err(|error| {
+        let (span, label) = error.labels().next().unwrap_or((Span::UNDEFINED, ""));
+        let parts = [error.message(), label].into_iter().chain(error.notes()).filter(|part| !part.is_empty());
+        let mut parts: Vec<_> = parts.collect();
+        parts.dedup_by(|label, message| message.contains(*label));
+        Error::in_span(source, span, ErrorKind::Invalid(parts.join(": ")))
+    })?;
+    refuse_unsupported(source, &module)?;
+    let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).map_err(|error| {
+        let causes = iter::successors(error.as_inner().source(), |&cause| cause.source()).map(ToString::to_string);
+        let message = iter::once(error.as_inner().to_string()).chain(causes).collect::<Vec<_>>().join(": ");
+        // Spans run from the enclosing declaration inwards.
+        let span = error.spans().last().map_or(Span::UNDEFINED, |&(span, _)| span);
+        Error::in_span(source, span, ErrorKind::Invalid(message))
+    })?;
+    Ok((module, info))
+}
+
+/// Browsers require `enable subgroups;` and naga rejects it, so naga reads a harmless extension in its place.
+fn without_enable_subgroups<'a>(source: &Source<'a>) -> Cow<'a, str> {
+    let mut text = Cow::Borrowed(source.text);
+    for start in source.enables("subgroups").map(|token| source.offset(token)) {
+        text.to_mut().replace_range(start..start + "subgroups".len(), "f16      ");
+    }
+    text
+}
+
+fn refuse_unsupported(source: &Source, module: &Module) -> Result<(), Error> {
+    let refuse = |span, what| Err(Error::in_span(source, span, ErrorKind::Unsupported(what)));
+    for entry in &module.entry_points {
+        use ShaderStage::{AnyHit, ClosestHit, Miss, RayGeneration};
+        if matches!(entry.stage, RayGeneration | Miss | AnyHit | ClosestHit) {
+            let offset = source.declaration(&entry.name).map_or(0, |item| source.offset(item.keyword));
+            return Err(Error::at(source, offset, ErrorKind::Unsupported("a ray tracing pipeline stage")));
+        }
+    }
+    for (handle, global) in module.global_variables.iter() {
+        if let Some(ArraySize::Pending(_)) = structure_array_size(module, global.ty) {
+            return refuse(module.global_variables.get_span(handle), "an array of structures sized by an override");
+        }
+    }
+    for function in functions(module) {
+        for (statement, span) in statements(&function.body) {
+            if matches!(statement, Statement::RayPipelineFunction(_) | Statement::HitObject { .. }) {
+                return refuse(span, "a ray tracing pipeline function");
+            }
+        }
+        for (handle, expression) in function.expressions.iter() {
+            // naga's validator panics on this, so wgpu cannot run it either.
+            if let Expression::Access { base, .. } = *expression
+                && let Expression::GlobalVariable(global) = function.expressions[base]
+                && structure_array_size(module, module.global_variables[global].ty).is_some()
+            {
+                return refuse(function.expressions.get_span(handle), "a run-time index into an array of structures");
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The size of a `binding_array` of acceleration structures.
+pub fn structure_array_size(module: &Module, ty: Handle<Type>) -> Option<ArraySize> {
+    match module.types[ty].inner {
+        TypeInner::BindingArray { base, size } if holds_structures(module, base) => Some(size),
+        _ => None,
+    }
+}
+
+/// Whether a type is an acceleration structure or a `binding_array` of them.
+pub fn holds_structures(module: &Module, ty: Handle<Type>) -> bool {
+    matches!(module.types[ty].inner, TypeInner::AccelerationStructure { .. })
+        || structure_array_size(module, ty).is_some()
+}
+
+/// Every function and then every entry point, which puts callees before callers. The pass numbers them in this order.
+pub fn functions(module: &Module) -> impl DoubleEndedIterator<Item = &Function> {
+    let helpers = module.functions.iter().map(|(_, function)| function);
+    helpers.chain(module.entry_points.iter().map(|entry| &entry.function))
+}
+
+/// The statements of a block and of all the blocks inside it.
+pub fn statements(block: &Block) -> Vec<(&Statement, Span)> {
+    let (mut found, mut blocks) = (Vec::new(), vec![block]);
+    while let Some(block) = blocks.pop() {
+        for (statement, &span) in block.span_iter() {
+            found.push((statement, span));
+            match statement {
+                Statement::Block(inner) => blocks.push(inner),
+                Statement::If { accept, reject, .. } => blocks.extend([accept, reject]),
+                Statement::Switch { cases, .. } => blocks.extend(cases.iter().map(|case| &case.body)),
+                Statement::Loop { body, continuing, .. } => blocks.extend([body, continuing]),
+                _ => {}
+            }
+        }
+    }
+    found
+}
