@@ -3,8 +3,14 @@
 use std::path::Path;
 
 use glam::Vec3;
+use image::ImageFormat;
 
-use crate::{Error, ErrorKind};
+use crate::{
+    Error, ErrorKind,
+    decode::{Encoded, image_error},
+    error::{Result, ensure, malformed},
+    files::read_regular,
+};
 
 /// An equirectangular image of the radiance arriving from far away.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +26,32 @@ pub struct Environment {
 impl Environment {
     /// Reads a Radiance HDR or OpenEXR file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Err(Error { file: path.as_ref().display().to_string(), kind: ErrorKind::UnknownFormat })
+        let file = path.as_ref().display().to_string();
+        match read_regular(path.as_ref()) {
+            Ok(bytes) => Self::from_bytes(&file, &bytes),
+            Err(cause) => Err(Error { file, kind: ErrorKind::Unreadable(cause) }),
+        }
     }
+
+    /// Decodes a file that is already in memory. `name` is for error messages.
+    pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self, Error> {
+        decode(&Encoded { name: name.to_owned(), bytes: bytes.into() })
+            .map_err(|kind| Error { file: name.to_owned(), kind })
+    }
+}
+
+fn decode(file: &Encoded) -> Result<Environment> {
+    let format = image::guess_format(&file.bytes).ok();
+    ensure!(matches!(format, Some(ImageFormat::Hdr | ImageFormat::OpenExr)), "not a Radiance HDR or OpenEXR image");
+    file.texel_count()?;
+    let image = file.reader()?.decode().map_err(image_error)?.into_rgb32f();
+    let (width, height) = image.dimensions();
+    let mut texels: Vec<Vec3> = image.pixels().map(|pixel| pixel.0.into()).collect();
+    if let Some(at) = texels.iter().position(|texel| !texel.is_finite()) {
+        let (row, column) = (at / width as usize, at % width as usize);
+        return Err(malformed!("the texel at column {column}, row {row} is {}, which is no radiance", texels[at]));
+    }
+    // Lossy compression and colour conversion leave slightly negative values beside bright ones.
+    texels.iter_mut().for_each(|texel| *texel = texel.max(Vec3::ZERO));
+    Ok(Environment { width, height, texels })
 }

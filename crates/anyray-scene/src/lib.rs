@@ -7,20 +7,32 @@
 //! ```
 
 mod camera;
+mod color;
+mod corners;
+mod decode;
 mod environment;
 mod error;
+mod files;
+mod gltf;
 mod light;
+pub mod limits;
 mod load;
 mod material;
 mod measure;
+mod obj;
+mod ply;
 mod scene;
+mod stl;
+mod tangents;
+mod text;
 mod texture;
 
 pub use camera::{Camera, Projection};
 pub use environment::Environment;
 pub use error::{Error, ErrorKind};
+pub use files::Resolver;
 pub use light::{Light, LightKind};
-pub use load::{LoadOptions, Resolver};
+pub use load::LoadOptions;
 pub use material::{AlphaMode, Material};
 pub use measure::Bounds;
 pub use scene::{Geometry, Instance, Mesh, Scene};

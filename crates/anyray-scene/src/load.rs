@@ -1,8 +1,13 @@
 //! The ways to load a scene.
 
-use std::{io, path::Path};
+use std::path::Path;
 
-use crate::{Error, ErrorKind, Scene};
+use crate::{
+    Error, ErrorKind, Resolver, Scene,
+    error::{Result, ensure},
+    files::{Files, read_regular},
+    gltf, limits, obj, ply, stl, tangents,
+};
 
 /// What to load.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -12,9 +17,6 @@ pub struct LoadOptions {
     /// Poses the scene as its animation has it at this many seconds. `None` keeps the stored pose.
     pub time: Option<f32>,
 }
-
-/// Gives the bytes of a file that a scene names, from its path relative to the scene, with `/` between folders.
-pub type Resolver<'a> = dyn Fn(&str) -> io::Result<Vec<u8>> + 'a;
 
 impl Scene {
     /// Loads everything in a glTF, GLB, OBJ, PLY or STL file.
@@ -28,13 +30,49 @@ impl Scene {
     }
 
     /// Loads a file as `options` say.
-    pub fn load_with(path: impl AsRef<Path>, _options: LoadOptions) -> Result<Self, Error> {
-        Err(Error { file: path.as_ref().display().to_string(), kind: ErrorKind::UnknownFormat })
+    pub fn load_with(path: impl AsRef<Path>, options: LoadOptions) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let file = path.display().to_string();
+        match read_regular(path) {
+            Ok(bytes) => Self::from_bytes(&file, &bytes, &|name| read_regular(&path.with_file_name(name)), options),
+            Err(cause) => Err(Error { file, kind: ErrorKind::Unreadable(cause) }),
+        }
     }
 
     /// Loads a file that is already in memory, where there may be no file system. `name` gives the format by its
     /// extension, and `resolver` gives the buffers, material libraries and images that the file names.
-    pub fn from_bytes(name: &str, _bytes: &[u8], _resolver: &Resolver, _options: LoadOptions) -> Result<Self, Error> {
-        Err(Error { file: name.to_owned(), kind: ErrorKind::UnknownFormat })
+    ///
+    /// ```
+    /// # use anyray_scene::{LoadOptions, Scene};
+    /// let square = b"v 0 0 0\nv 2 0 0\nv 2 2 0\nv 0 2 0\nf 1 2 3 4\n";
+    /// let nothing_else = |_: &str| Err(std::io::ErrorKind::NotFound.into());
+    /// let scene = Scene::from_bytes("square.obj", square, &nothing_else, LoadOptions::default())?;
+    /// assert_eq!((scene.triangle_count(), scene.area()), (2, 4.0));
+    /// # Ok::<(), anyray_scene::Error>(())
+    /// ```
+    pub fn from_bytes(name: &str, bytes: &[u8], resolver: &Resolver, options: LoadOptions) -> Result<Self, Error> {
+        parse(name, bytes, &Files::new(resolver), options).map_err(|kind| Error { file: name.to_owned(), kind })
     }
+}
+
+fn parse(name: &str, bytes: &[u8], files: &Files, options: LoadOptions) -> Result<Scene> {
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let load = match extension.to_ascii_lowercase().as_str() {
+        "gltf" | "glb" => gltf::load,
+        "obj" => obj::load,
+        "ply" => ply::load,
+        "stl" => stl::load,
+        _ => return Err(ErrorKind::UnknownFormat),
+    };
+    ensure!(!bytes.is_empty(), "the file is empty");
+    ensure!(
+        !bytes.starts_with(b"version https://git-lfs"),
+        "this is a Git LFS pointer; `git lfs pull` fetches the file"
+    );
+    let mut scene = load(bytes, files, options)?;
+    let geometries = || scene.meshes.iter().flat_map(|mesh| &mesh.geometries);
+    limits::VERTICES.check_sum(geometries().map(|geometry| geometry.positions.len() as u64))?;
+    limits::TRIANGLES.check_sum(geometries().map(|geometry| geometry.triangles.len() as u64))?;
+    tangents::add_where_needed(&mut scene);
+    Ok(scene)
 }

@@ -1,8 +1,12 @@
 //! Counts, bounds and areas, with instances expanded.
+//!
+//! A forest has far more placed triangles than can be visited, so each measure works on a mesh once where it can.
 
-use glam::{Affine3A, Vec3};
+use std::collections::HashMap;
 
-use crate::{Mesh, Scene};
+use glam::{DMat3, DVec3, Vec3};
+
+use crate::{Instance, Mesh, Scene};
 
 /// An axis-aligned box.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,8 +23,32 @@ impl Mesh {
         self.geometries.iter().map(|geometry| geometry.triangles.len() as u64).sum()
     }
 
-    fn active_triangles(&self) -> impl Iterator<Item = [Vec3; 3]> + '_ {
-        self.geometries.iter().flat_map(|geometry| geometry.corners()).filter(|c| c.iter().all(|p| p.is_finite()))
+    /// The vertices of the active triangles.
+    fn active_vertices(&self) -> Vec<Vec3> {
+        let mut vertices = Vec::new();
+        for geometry in &self.geometries {
+            let is_finite: Vec<bool> = geometry.positions.iter().map(|position| position.is_finite()).collect();
+            let mut is_used = vec![false; geometry.positions.len()];
+            for &[a, b, c] in &geometry.triangles {
+                let (a, b, c) = (a as usize, b as usize, c as usize);
+                if is_finite[a] && is_finite[b] && is_finite[c] {
+                    (is_used[a], is_used[b], is_used[c]) = (true, true, true);
+                }
+            }
+            vertices.extend(geometry.positions.iter().zip(is_used).filter_map(|(&p, is_used)| is_used.then_some(p)));
+        }
+        vertices
+    }
+
+    /// The area of the active triangles under a linear map.
+    fn area(&self, map: DMat3) -> f64 {
+        let cofactors =
+            DMat3::from_cols(map.y_axis.cross(map.z_axis), map.z_axis.cross(map.x_axis), map.x_axis.cross(map.y_axis));
+        let doubled = self.geometries.iter().flat_map(|geometry| geometry.corners()).map(|[a, b, c]| {
+            let (a, b, c) = (a.as_dvec3(), b.as_dvec3(), c.as_dvec3());
+            (cofactors * (b - a).cross(c - a)).length()
+        });
+        doubled.filter(|area| area.is_finite()).fold(0.0, |sum, area| sum + area) / 2.0
     }
 }
 
@@ -33,25 +61,75 @@ impl Scene {
 
     /// The tight world bounds of the active triangles, or `None` if there are none.
     pub fn bounds(&self) -> Option<Bounds> {
-        let (mut min, mut max) = (Vec3::INFINITY, Vec3::NEG_INFINITY);
-        for (transform, corners) in self.placed_triangles() {
-            for corner in corners.map(|corner| transform.transform_point3(corner)) {
-                (min, max) = (min.min(corner), max.max(corner));
-            }
-        }
-        min.cmple(max).all().then_some(Bounds { min, max })
+        let hulls: Vec<Option<Hull>> = self.meshes.iter().map(|mesh| Hull::new(mesh.active_vertices())).collect();
+        let placed: Vec<(&Instance, &Hull)> =
+            self.active_instances().filter_map(|instance| Some((instance, hulls[instance.mesh].as_ref()?))).collect();
+        let reach = |sign: f64| Vec3::from_array([0, 1, 2].map(|axis| (sign * reach(&placed, axis, sign)) as f32));
+        (!placed.is_empty()).then(|| Bounds { min: reach(-1.0), max: reach(1.0) })
     }
 
     /// The world area of the active triangles.
     pub fn area(&self) -> f64 {
-        let area = |(transform, corners): (&Affine3A, [Vec3; 3])| {
-            let [a, b, c] = corners.map(|corner| transform.matrix3.as_dmat3() * corner.as_dvec3());
-            (b - a).cross(c - a).length() / 2.0
-        };
-        self.placed_triangles().map(area).sum()
+        let mut known = HashMap::new();
+        let areas = self.active_instances().map(|instance| {
+            let map = instance.transform.matrix3.as_dmat3();
+            let (map, factor) = squared_scale(map).map_or((map, 1.0), |factor| (DMat3::IDENTITY, factor));
+            let key = (instance.mesh, map.to_cols_array().map(f64::to_bits));
+            factor * *known.entry(key).or_insert_with(|| self.meshes[instance.mesh].area(map))
+        });
+        areas.fold(0.0, |sum, area| sum + area)
     }
 
-    fn placed_triangles(&self) -> impl Iterator<Item = (&Affine3A, [Vec3; 3])> {
-        self.instances.iter().flat_map(|i| self.meshes[i.mesh].active_triangles().map(|c| (&i.transform, c)))
+    fn active_instances(&self) -> impl Iterator<Item = &Instance> {
+        self.instances.iter().filter(|instance| instance.transform.is_finite())
     }
+}
+
+/// A mesh's vertices and the box around them.
+struct Hull {
+    vertices: Vec<Vec3>,
+    min: DVec3,
+    max: DVec3,
+}
+
+impl Hull {
+    fn new(vertices: Vec<Vec3>) -> Option<Self> {
+        let min = vertices.iter().copied().reduce(Vec3::min)?.as_dvec3();
+        let max = vertices.iter().copied().reduce(Vec3::max)?.as_dvec3();
+        Some(Self { vertices, min, max })
+    }
+}
+
+/// The largest `sign * coordinate` of any placed vertex. Instances are visited by how far their boxes reach, until no
+/// box reaches past the best vertex.
+fn reach(placed: &[(&Instance, &Hull)], axis: usize, sign: f64) -> f64 {
+    let row = |instance: &Instance| {
+        let transform = &instance.transform;
+        (sign * transform.matrix3.row(axis).as_dvec3(), sign * f64::from(transform.translation[axis]))
+    };
+    let box_reach = |&(instance, hull): &(&Instance, &Hull)| {
+        let (direction, offset) = row(instance);
+        direction.dot(DVec3::select(direction.cmplt(DVec3::ZERO), hull.min, hull.max)) + offset
+    };
+    let mut order: Vec<(f64, _)> = placed.iter().map(|placed| (box_reach(placed), placed)).collect();
+    order.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+    let mut best = f64::NEG_INFINITY;
+    for (limit, (instance, hull)) in order {
+        if limit <= best {
+            break;
+        }
+        let (direction, offset) = row(instance);
+        best = hull.vertices.iter().fold(best, |best, vertex| best.max(direction.dot(vertex.as_dvec3()) + offset));
+    }
+    best
+}
+
+/// The factor by which a map scales all areas, if it only rotates, mirrors and scales evenly.
+fn squared_scale(map: DMat3) -> Option<f64> {
+    /// A rotation stored as an f32 quaternion and then as an f32 matrix is off by up to 4 roundings in an entry, and an
+    /// entry of its Gram matrix by twice that.
+    const TOLERANCE: f64 = 8.0 * f32::EPSILON as f64;
+    let gram = map.transpose() * map;
+    let factor = (gram.x_axis.x + gram.y_axis.y + gram.z_axis.z) / 3.0;
+    gram.abs_diff_eq(DMat3::IDENTITY * factor, TOLERANCE * factor).then_some(factor)
 }

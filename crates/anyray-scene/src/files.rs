@@ -1,0 +1,66 @@
+//! Reading a scene file and the files that it names.
+
+use std::{
+    cell::Cell,
+    fs,
+    io::{self, Read},
+    path::Path,
+};
+
+use crate::{ErrorKind, error::Result, limits};
+
+/// Gives the bytes of a file that a scene names, from its path relative to the scene, with `/` between folders.
+/// It is never asked for an absolute path or a URL.
+pub type Resolver<'a> = dyn Fn(&str) -> io::Result<Vec<u8>> + 'a;
+
+/// Reads a regular file. A pipe or a device could block or never end.
+pub(crate) fn read_regular(path: &Path) -> io::Result<Vec<u8>> {
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("not a regular file"));
+    }
+    limits::BYTES.check(metadata.len()).map_err(io::Error::other)?;
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(usize::try_from(metadata.len()).map_err(io::Error::other)?)?;
+    fs::File::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// The files that one scene names.
+pub(crate) struct Files<'a> {
+    resolver: &'a Resolver<'a>,
+    bytes_read: Cell<u64>,
+}
+
+impl<'a> Files<'a> {
+    pub fn new(resolver: &'a Resolver<'a>) -> Self {
+        Self { resolver, bytes_read: Cell::new(0) }
+    }
+
+    /// Reads the file at a path relative to the scene.
+    pub fn read(&self, name: &str) -> Result<Vec<u8>> {
+        let path = name.replace('\\', "/");
+        let bytes = if is_relative(&path) {
+            (self.resolver)(&path)
+        } else {
+            Err(io::Error::other("only paths relative to the scene are read, not URLs or absolute paths"))
+        };
+        let bytes = bytes.map_err(|cause| ErrorKind::MissingResource { name: name.to_owned(), cause })?;
+        self.bytes_read.update(|sum| sum + bytes.len() as u64);
+        limits::BYTES.check(self.bytes_read.get())?;
+        Ok(bytes)
+    }
+}
+
+/// False for URLs, drive letters and network shares, as well as for paths from the root.
+fn is_relative(path: &str) -> bool {
+    !path.starts_with('/') && !path.split('/').next().is_some_and(|first| first.contains(':'))
+}
+
+/// Where to find a file that an OBJ, MTL or PLY file in `folder` names. Exporters often write the absolute path
+/// on the author's machine, and the file then travels beside the one that names it.
+pub(crate) fn exported_path(folder: &str, name: &str) -> String {
+    let name = name.trim_matches('"').replace('\\', "/");
+    let relative = if is_relative(&name) { &name } else { name.rsplit('/').next().unwrap_or_default() };
+    format!("{folder}{relative}")
+}
