@@ -21,11 +21,11 @@ pub(crate) fn load(bytes: &[u8], _: &Files, _: LoadOptions) -> Result<Scene> {
     Ok(welder.geometry.into())
 }
 
-/// Binary files often begin with `solid` too, but the high byte of their count is a control character.
+/// Binary files often begin with `solid` too, but their count and first facets hold control characters.
 fn is_text(bytes: &[u8]) -> bool {
-    let header = text::decode(&bytes[..bytes.len().min(HEADER_BYTES)]);
+    let head = text::decode(&bytes[..bytes.len().min(HEADER_BYTES + 4 * FACET_BYTES)]);
     let has_binary_size = binary_count(bytes).is_some_and(|count| binary_size(count) == bytes.len() as u64);
-    !has_binary_size && !header.chars().any(|c| c.is_ascii_control() && !c.is_ascii_whitespace())
+    !has_binary_size && !head.chars().any(|c| c.is_ascii_control() && !c.is_ascii_whitespace())
 }
 
 fn binary_count(bytes: &[u8]) -> Option<u32> {
@@ -64,7 +64,8 @@ fn read_ascii(text: &str, welder: &mut Welder) -> Result<()> {
     let mut is_closed = false;
     while let Some(word) = scanner.next_word() {
         let is = |keyword: &str| word.eq_ignore_ascii_case(keyword);
-        is_closed = is("endsolid") || is("end");
+        is_closed =
+            is("endsolid") || (is("end") && scanner.word().is_some_and(|next| next.eq_ignore_ascii_case("solid")));
         if is("vertex") {
             polygon.push(welder.vertex(scanner.vec3()?));
         } else if is("endloop") {
