@@ -2,6 +2,8 @@
 
 mod sort;
 mod timer;
+mod trace;
+mod yardstick;
 
 use anyray_gpu::{Gpu, Options};
 use clap::Parser;
@@ -12,6 +14,8 @@ use clap::Parser;
 enum Command {
     /// Time the radix sort
     Sort(sort::Args),
+    /// Time the builder and the batch cast on raw arrays
+    Trace(yardstick::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -19,5 +23,6 @@ fn main() -> anyhow::Result<()> {
     let gpu = pollster::block_on(Gpu::open(&Options::from_env()?))?;
     match command {
         Command::Sort(args) => sort::run(&gpu, &args),
+        Command::Trace(args) => trace::run(&gpu, &args),
     }
 }

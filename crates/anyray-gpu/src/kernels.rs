@@ -41,10 +41,16 @@ impl Gpu {
         }
         let label = Some(shader.name());
         let source = wgpu::ShaderSource::Wgsl(shader.source().into());
+        let module = self.device().create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
+        // wgpu's own error leaves out what is wrong with the shader.
+        #[cfg(all(debug_assertions, not(target_arch = "wasm32")))]
+        for message in pollster::block_on(module.get_compilation_info()).messages {
+            assert!(message.message_type != wgpu::CompilationMessageType::Error, "{}", message.message);
+        }
         let pipeline = self.device().create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,
             layout: None,
-            module: &self.device().create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
+            module: &module,
             entry_point: None,
             compilation_options: wgpu::PipelineCompilationOptions {
                 zero_initialize_workgroup_memory: false,

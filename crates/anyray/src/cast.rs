@@ -1,0 +1,257 @@
+//! Casting a buffer of rays.
+
+use anyray_gpu::{Binding, Module, Plan, Shader, wgsl_consts, wgsl_struct};
+use wgpu::BufferSlice;
+
+use crate::{
+    Context, Error, Tlas,
+    traversal::{self, ANYRAY_FORCE_NO_OPAQUE, ANYRAY_FORCE_OPAQUE, ANYRAY_SKIP_AABBS, ANYRAY_TERMINATE_ON_FIRST_HIT},
+    tuning,
+};
+
+pub use crate::traversal::AnyrayRay as Ray;
+
+/// A dispatch takes at most this many rays: they fit the smallest storage binding, and end within a watchdog's patience.
+pub(crate) const RAYS_PER_DISPATCH: u32 = 1 << 22;
+/// The subgroup schedule starts at most this many workgroups, which is enough to fill the largest GPU.
+const MAX_DRAWING_WORKGROUPS: u32 = 4096;
+
+wgsl_consts! {
+    static SIZES;
+    const CAST_WORKGROUP: u32 = 128;
+}
+
+wgsl_struct! {
+    struct CastParams {
+        structure: u32,
+        count: u32,
+        cull_mask: u32,
+        /// WGSL cannot spell infinity.
+        infinity: u32,
+    }
+}
+
+static QUERY: Module = Module::new("cast_query", &[&SIZES, CastParams::WGSL], include_str!("shaders/cast/query.wgsl"));
+static ONE_EACH: Module = Module::new("cast_one_each", &[&QUERY], include_str!("shaders/cast/one_each.wgsl"));
+static REFILLED: Module =
+    Module::new("cast_refilled", &[&QUERY, &traversal::TOGETHER], include_str!("shaders/cast/refilled.wgsl"));
+
+impl Ray {
+    /// A ray with no end.
+    pub fn new(origin: [f32; 3], direction: [f32; 3]) -> Self {
+        Self { origin, t_min: 0.0, direction, t_max: f32::INFINITY }
+    }
+}
+
+/// Where a ray met a triangle.
+#[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Hit {
+    /// The distance in units of the ray's direction; infinite on a miss.
+    pub t: f32,
+    /// The barycentric weights of the triangle's second and third vertex.
+    pub uv: [f32; 2],
+    /// The triangle's index in its geometry; [`NONE`](crate::NONE) on a miss.
+    pub primitive: u32,
+}
+
+/// What a hit's triangle belongs to. Both are [`NONE`](crate::NONE) on a miss.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct HitIds {
+    /// The instance's index in the top level.
+    pub instance: u32,
+    /// The geometry's index in its bottom level.
+    pub geometry: u32,
+}
+
+/// The buffers that get a row for each hit. Leave out those that are not wanted.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Outputs<'a> {
+    /// A [`Hit`] a row.
+    pub hits: Option<BufferSlice<'a>>,
+    /// A [`HitIds`] a row.
+    pub ids: Option<BufferSlice<'a>>,
+    /// Three f32 a row: the unit geometric normal in world space, not flipped toward the ray; zero on a miss.
+    pub normals: Option<BufferSlice<'a>>,
+}
+
+/// What to find out about each ray. Triangles count whatever their opacity, and procedural boxes never do.
+#[derive(Clone, Copy, Debug)]
+pub enum Query<'a> {
+    /// The closest hit, in the ray's row. A tie goes to the lowest instance, then geometry, then primitive.
+    Closest(Outputs<'a>),
+    /// Some hit if there is one, in the ray's row. It promises only hit or miss.
+    Any(Outputs<'a>),
+    /// The number of crossings, as a u32 for each ray. One through a shared edge or vertex counts once.
+    Count(BufferSlice<'a>),
+    /// Every crossing, in no set order. Ray `i` fills the rows `offsets[i]..offsets[i + 1]`.
+    All {
+        /// One more u32 than there are rays: the running sums of [`Query::Count`], from zero.
+        offsets: BufferSlice<'a>,
+        /// The rows.
+        outputs: Outputs<'a>,
+    },
+}
+
+/// A batch of rays and what to do with them. Buffers need the `STORAGE` usage, and offsets that the device can bind.
+#[derive(Clone, Copy, Debug)]
+pub struct Cast<'a> {
+    /// A [`Ray`] each. One that is not finite, has no direction or has an empty range is a miss.
+    pub rays: BufferSlice<'a>,
+    /// How many rays there are.
+    pub count: u32,
+    /// Only instances whose masks share a bit with this are seen.
+    pub cull_mask: u8,
+    /// What to find out, and where to put it.
+    pub query: Query<'a>,
+}
+
+/// A buffer that a query may have, and the WGSL function through which the kernel reaches it.
+struct Port {
+    role: &'static str,
+    row_bytes: u64,
+    variable: &'static str,
+    signature: &'static str,
+    body: &'static str,
+    absent_body: &'static str,
+}
+
+const fn output(
+    role: &'static str,
+    row_bytes: u64,
+    variable: &'static str,
+    signature: &'static str,
+    body: &'static str,
+) -> Port {
+    Port { role, row_bytes, variable, signature, body, absent_body: "" }
+}
+
+const HITS: Port = output("hits", 16, "read_write> hits: array<vec4u>", "store_hit(i: u32, v: vec4u)", "hits[i] = v;");
+const IDS: Port = output("ids", 8, "read_write> ids: array<vec2u>", "store_ids(i: u32, v: vec2u)", "ids[i] = v;");
+const NORMALS: Port = output(
+    "normals",
+    12,
+    "read_write> normals: array<array<f32, 3>>",
+    "store_normal(i: u32, v: vec3f)",
+    "normals[i] = array(v.x, v.y, v.z);",
+);
+const COUNTS: Port =
+    output("counts", 4, "read_write> counts: array<u32>", "store_count(i: u32, v: u32)", "counts[i] = v;");
+const OFFSETS: Port = Port {
+    absent_body: "return 0u;",
+    ..output("offsets", 4, "read> offsets: array<u32>", "load_offset(i: u32) -> u32", "return offsets[i];")
+};
+const FIRST_PORT_BINDING: u32 = 3;
+
+/// Which rows of a buffer a dispatch binds.
+#[derive(Clone, Copy)]
+enum Rows {
+    /// Those of its rays, and this many more.
+    OfRays(u32),
+    All,
+}
+
+impl<'a> Query<'a> {
+    fn flags(&self) -> u32 {
+        ANYRAY_SKIP_AABBS
+            | match self {
+                Self::Closest(_) => ANYRAY_FORCE_OPAQUE,
+                Self::Any(_) => ANYRAY_FORCE_OPAQUE | ANYRAY_TERMINATE_ON_FIRST_HIT,
+                Self::Count(_) | Self::All { .. } => ANYRAY_FORCE_NO_OPAQUE,
+            }
+    }
+
+    fn ports(&self) -> [(&'static Port, Option<BufferSlice<'a>>, Rows); 5] {
+        let (outputs, rows, counts, offsets) = match *self {
+            Self::Closest(outputs) | Self::Any(outputs) => (outputs, Rows::OfRays(0), None, None),
+            Self::Count(counts) => (Outputs::default(), Rows::All, Some(counts), None),
+            Self::All { offsets, outputs } => (outputs, Rows::All, None, Some(offsets)),
+        };
+        [
+            (&HITS, outputs.hits, rows),
+            (&IDS, outputs.ids, rows),
+            (&NORMALS, outputs.normals, rows),
+            (&COUNTS, counts, Rows::OfRays(0)),
+            (&OFFSETS, offsets, Rows::OfRays(1)),
+        ]
+    }
+}
+
+impl Context {
+    /// Records a cast of a batch of rays. The kernel picks its own schedule for coherent and incoherent rays.
+    pub fn cast(&self, encoder: &mut wgpu::CommandEncoder, tlas: &Tlas, cast: &Cast<'_>) -> Result<(), Error> {
+        let structure = self.tlas_address(tlas)?;
+        let ports = cast.query.ports();
+        let draws_rays = self.gpu.tiers().subgroups && tuning::int("DRAW", 1) == 1;
+        let mut shader = Shader::new(if draws_rays { &REFILLED } else { &ONE_EACH })
+            .subgroups(draws_rays)
+            .constant("TUNE_REFILL_AT", tuning::int("REFILL", 16))
+            .constant("TUNE_MODE", tuning::int("MODE", 0))
+            .constant("FLAGS", cast.query.flags() | (tlas.traversal_flags() * tuning::int("ONE", 1)));
+        for (binding, (port, buffer, _)) in (FIRST_PORT_BINDING..).zip(&ports) {
+            let Port { variable, signature, body, absent_body, .. } = port;
+            shader = shader.declare(match buffer {
+                Some(_) => {
+                    format!("@group(0) @binding({binding}) var<storage, {variable};\nfn {signature} {{ {body} }}")
+                }
+                None => format!("fn {signature} {{ {absent_body} }}"),
+            });
+        }
+        let shader = self.with_traversal(shader, 0, FIRST_PORT_BINDING + ports.len() as u32);
+        let next_ray = self.gpu.scratch("the cast's counter", 4)?;
+
+        let mut plans = Vec::new();
+        for first in (0..cast.count).step_by(RAYS_PER_DISPATCH as usize) {
+            let count = (cast.count - first).min(RAYS_PER_DISPATCH);
+            let bind = |role, slice, row_bytes, rows| {
+                self.bind_rows(role, slice, row_bytes, rows, first..first + count, cast.count)
+            };
+            let params =
+                CastParams { structure, count, cull_mask: cast.cull_mask.into(), infinity: f32::INFINITY.to_bits() };
+            let mut bindings = vec![
+                self.gpu.constant(&params).into(),
+                bind("ray", cast.rays, size_of::<Ray>() as u64, Rows::OfRays(0))?,
+                if draws_rays { (&next_ray).into() } else { Binding::Unused },
+            ];
+            for &(port, slice, rows) in &ports {
+                bindings.push(slice.map_or(Ok(Binding::Unused), |slice| bind(port.role, slice, port.row_bytes, rows))?);
+            }
+            bindings.extend(self.heap_buffers().into_iter().map(Binding::from));
+            let limit = if draws_rays { tuning::int("GROUPS", MAX_DRAWING_WORKGROUPS) } else { u32::MAX };
+            let mut plan = Plan::new(&self.gpu);
+            plan.dispatch(shader.clone(), bindings, count.div_ceil(CAST_WORKGROUP).min(limit));
+            plans.push(plan);
+        }
+        for plan in plans {
+            if draws_rays {
+                encoder.clear_buffer(&next_ray, 0, Some(4));
+            }
+            plan.record(encoder);
+        }
+        Ok(())
+    }
+
+    /// Checks a buffer of a cast of `total` rays, and binds its part for the dispatch of `rays`.
+    fn bind_rows(
+        &self,
+        role: &'static str,
+        slice: BufferSlice<'_>,
+        row_bytes: u64,
+        rows: Rows,
+        rays: std::ops::Range<u32>,
+        total: u32,
+    ) -> Result<Binding, Error> {
+        let alignment = self.gpu.device().limits().min_storage_buffer_offset_alignment;
+        Error::check_alignment("the offset of a cast's buffer", slice.offset(), alignment.into())?;
+        let (start, end, needed) = match rows {
+            Rows::OfRays(extra) => {
+                (rays.start.into(), u64::from(rays.end) + u64::from(extra), u64::from(total) + u64::from(extra))
+            }
+            Rows::All => (0, slice.size() / row_bytes, 1),
+        };
+        Error::check_storage(role, slice.buffer(), slice.size(), needed * row_bytes)?;
+        self.gpu.check_size("a list of all hits", (end - start) * row_bytes)?;
+        Ok(slice.slice(start * row_bytes..end * row_bytes).into())
+    }
+}

@@ -1,0 +1,110 @@
+use crate::Fault;
+
+/// Why a structure could not be made, built or traced.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The device failed or is too small.
+    #[error(transparent)]
+    Gpu(#[from] anyray_gpu::Error),
+    /// The builder's sort failed.
+    #[error(transparent)]
+    Sort(#[from] anyray_sort::Error),
+    /// The heap has no room for another structure.
+    #[error(
+        "the scene needs {needed} bytes of acceleration structures, past the limit of {limit} bytes in the heap's \
+         {bindings} storage binding(s)"
+    )]
+    HeapFull {
+        /// The bytes in use, with the new structure's.
+        needed: u64,
+        /// The heap's largest size.
+        limit: u64,
+        /// The number of bindings that the context was made with.
+        bindings: u32,
+    },
+    /// A count or a value is past what anyray or the structure's descriptor allows.
+    #[error("{what} is {value}, past the limit of {limit}")]
+    OverLimit {
+        /// What was counted.
+        what: &'static str,
+        /// The value given.
+        value: u64,
+        /// The most that is allowed.
+        limit: u64,
+    },
+    /// A finite coordinate is too large to trace.
+    #[error("{what} has the coordinate {value:e}, past the limit of {:e}", crate::MAX_COORDINATE)]
+    OutOfRange {
+        /// The mesh or instance.
+        what: String,
+        /// The coordinate.
+        value: f32,
+    },
+    /// A buffer ends before the data that it should hold.
+    #[error("the {buffer} buffer has {size} bytes but needs {needed}")]
+    ShortBuffer {
+        /// The buffer's role.
+        buffer: &'static str,
+        /// Its size, or that of its slice.
+        size: u64,
+        /// The size that it needs.
+        needed: u64,
+    },
+    /// A buffer was created without a usage that anyray needs.
+    #[error("the {buffer} buffer needs the usage {usage:?}")]
+    MissingUsage {
+        /// The buffer's role.
+        buffer: &'static str,
+        /// The usage to add.
+        usage: wgpu::BufferUsages,
+    },
+    /// An offset or a stride is not a multiple of what it must be.
+    #[error("{what} is {value}, which is not a multiple of {alignment}")]
+    Misaligned {
+        /// The offset or stride.
+        what: &'static str,
+        /// Its value.
+        value: u64,
+        /// What it must be a multiple of.
+        alignment: u64,
+    },
+    /// Positions cannot be read in this format.
+    #[error("{0:?} is not a position format: use a float, snorm or unorm format with two or more components")]
+    VertexFormat(wgpu::VertexFormat),
+    /// A call contradicts itself or the descriptor that a structure was created with.
+    #[error("{0}")]
+    Mismatch(&'static str),
+    /// A structure was used before it was built.
+    #[error("the {0} has not been built")]
+    Unbuilt(&'static str),
+    /// A top level holds bounds of a bottom level that has been built again since.
+    #[error("a Blas was built after the Tlas that holds it; build the Tlas again")]
+    StaleTlas,
+    /// A structure belongs to another context.
+    #[error("the structure belongs to another context")]
+    WrongContext,
+    /// A built structure breaks one of the format's rules.
+    #[error("the structure is invalid: {0}")]
+    Invalid(#[from] Fault),
+}
+
+impl Error {
+    pub(crate) fn check_limit(what: &'static str, value: impl Into<u64>, limit: impl Into<u64>) -> Result<(), Self> {
+        let (value, limit) = (value.into(), limit.into());
+        if value > limit { Err(Self::OverLimit { what, value, limit }) } else { Ok(()) }
+    }
+
+    pub(crate) fn check_alignment(what: &'static str, value: u64, alignment: u64) -> Result<(), Self> {
+        if value.is_multiple_of(alignment) { Ok(()) } else { Err(Self::Misaligned { what, value, alignment }) }
+    }
+
+    /// Checks that a shader can read or write `needed` bytes of `buffer`, of which it has `size`.
+    pub(crate) fn check_storage(role: &'static str, buffer: &wgpu::Buffer, size: u64, needed: u64) -> Result<(), Self> {
+        let usage = wgpu::BufferUsages::STORAGE;
+        if !buffer.usage().contains(usage) {
+            return Err(Self::MissingUsage { buffer: role, usage });
+        }
+        if size < needed { Err(Self::ShortBuffer { buffer: role, size, needed }) } else { Ok(()) }
+    }
+}

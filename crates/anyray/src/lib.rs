@@ -1,0 +1,44 @@
+//! Ray tracing for every GPU that wgpu drives, with or without ray tracing hardware.
+//!
+//! A [`Scene`] is the short way in, from meshes and rays in host memory:
+//!
+//! ```
+//! use anyray::{Gpu, Instance, Mesh, Options, Ray, Scene};
+//!
+//! # pollster::block_on(async {
+//! let gpu = Gpu::open(&Options::from_env()?).await?;
+//! let triangle = Mesh::new(&[[0.0, 0.0, 2.0], [1.0, 0.0, 2.0], [0.0, 1.0, 2.0]], &[[0, 1, 2]]);
+//! let scene = Scene::build(&gpu, &[triangle], &[Instance::of(0)])?;
+//! let hits = scene.cast(&[Ray::new([0.25, 0.5, 0.0], [0.0, 0.0, 1.0])]).await?;
+//! assert_eq!((hits.hits[0].t, hits.hits[0].primitive), (2.0, 0));
+//! # Ok::<(), anyray::Error>(()) }).unwrap();
+//! ```
+//!
+//! A [`Context`] works on the caller's own device, buffers and encoders, with the names of wgpu's ray tracing API.
+
+mod blas;
+mod build;
+mod cast;
+mod context;
+mod error;
+mod format;
+mod geometry;
+mod heap;
+mod scene;
+mod scene_cast;
+mod tlas;
+pub mod traversal;
+#[doc(hidden)]
+pub mod tuning;
+mod validate;
+
+pub use anyray_gpu::{Gpu, Options, Tiers};
+pub use blas::{Blas, BlasBuildEntry};
+pub use cast::{Cast, Hit, HitIds, Outputs, Query, Ray};
+pub use context::{Context, ContextOptions};
+pub use error::Error;
+pub use format::{ANYRAY_MAX_COORDINATE as MAX_COORDINATE, ANYRAY_NONE as NONE};
+pub use scene::{Instance, Mesh, MeshPart, Scene};
+pub use scene_cast::{AllHits, Hits};
+pub use tlas::{RawInstance, Tlas, TlasInstance};
+pub use validate::{Fault, Statistics};

@@ -1,0 +1,214 @@
+// Turns the binary tree into wide nodes, all at once: no node waits for its parent.
+//
+// Each inner node replays the plans from the root down to itself, to learn whether it starts a wide node. Eight
+// invocations then take each wide node: they find a child each, share out the slots, and quantise. A wide node does not
+// know its own address, which its parent chooses, so it is staged. `places` gets the address of every leaf and wide
+// node, and where each wide node is staged; an inner node that starts none has ANYRAY_NONE there.
+
+@group(0) @binding(1) var<storage> boxes: array<Box>;
+@group(0) @binding(2) var<storage> inners: array<Inner>;
+@group(0) @binding(3) var<storage, read_write> counters: array<atomic<u32>>;
+@group(0) @binding(4) var<storage, read_write> places: array<Place>;
+@group(0) @binding(5) var<storage, read_write> staged: array<vec4u>;
+
+const NODES_AT_ONCE = TILE / 8u;
+
+// For each of the tile's wide nodes: its lane, whether its shares are even, and its block's offset.
+var<workgroup> wide_nodes: array<u32, TILE>;
+var<workgroup> wide_count: atomic<u32>;
+// The records in full blocks and in the others.
+var<workgroup> records: array<atomic<u32>, 2>;
+// The tile's wide nodes, the addresses of its full and its other blocks, and its first staged node.
+var<workgroup> reserved: vec4u;
+var<workgroup> centres: array<vec4f, TILE>;
+// For each node and round of halving, the children that went to the high side.
+var<workgroup> high_sides: array<atomic<u32>, 3u * NODES_AT_ONCE>;
+// For each node, its twelve words of planes and a bit for each slot that holds a node.
+var<workgroup> words: array<atomic<u32>, 13u * NODES_AT_ONCE>;
+
+struct Role {
+    is_wide: bool,
+    // Whether it must share its slots evenly, so that the tree stays within ANYRAY_MAX_DEPTH.
+    is_even: bool,
+}
+
+fn role_of(slot: u32, leaf_slots: u32) -> Role {
+    var root = slot;
+    var turns = vec2u();
+    var length = 0u;
+    for (var parent = inners[slot].parent; parent != ANYRAY_NONE; parent = inners[root].parent) {
+        turns = vec2u((turns.x << 1u) | (parent & 1u), (turns.y << 1u) | (turns.x >> 31u));
+        root = parent >> 1u;
+        length++;
+    }
+    var node = inners[root];
+    var slots = 1u;
+    var levels_left = ANYRAY_MAX_DEPTH;
+    var is_even = false;
+    for (; ; length--) {
+        let is_wide = slots == 1u;
+        if is_wide {
+            levels_left--;
+            is_even = height_of(node.plan) > 3u * levels_left + 1u;
+            slots = min(leaves_of(node.plan), 8u);
+        }
+        if length == 0u {
+            return Role(is_wide, is_even);
+        }
+        let left = left_share(node.plan, slots, is_even);
+        let goes_right = (turns.x & 1u) != 0u;
+        slots = select(left, slots - left, goes_right);
+        node = inners[select(node.left, node.right, goes_right) - leaf_slots];
+        turns = vec2u((turns.x >> 1u) | (turns.y << 31u), turns.y >> 1u);
+    }
+    return Role();
+}
+
+// The id of the child that is `index` places from the left, of the `count` children of a wide node.
+fn find_child(start: Inner, count: u32, index: u32, is_even: bool, leaf_slots: u32) -> u32 {
+    var node = start;
+    var slots = count;
+    var skip = index;
+    loop {
+        let left = left_share(node.plan, slots, is_even);
+        let goes_right = skip >= left;
+        let child = select(node.left, node.right, goes_right);
+        slots = select(left, slots - left, goes_right);
+        skip -= select(0u, left, goes_right);
+        if slots == 1u {
+            return child;
+        }
+        node = inners[child - leaf_slots];
+    }
+    return ANYRAY_NONE;
+}
+
+// Gives a child the slot on its own side of each axis, as far as that can be done, by halving the children at the median
+// of the longest axis, then of the next. Returns the slot. All lanes must call it.
+fn choose_slot(lane: u32, count: u32, centre: vec3f, size: vec3f) -> u32 {
+    let node = lane >> 3u;
+    let index = lane & 7u;
+    centres[lane] = vec4f(centre, 0.0);
+    if index < 3u {
+        atomicStore(&high_sides[3u * node + index], 0u);
+    }
+    workgroupBarrier();
+    var lower = vec3u();
+    for (var other = 0u; other < 8u; other++) {
+        let theirs = centres[8u * node + other].xyz;
+        lower |= select(vec3u(), vec3u(1u << other), select(theirs < centre, theirs <= centre, other < index));
+    }
+    let turn = vec3u(u32(size.y > size.x) + u32(size.z > size.x), u32(size.x >= size.y) + u32(size.z > size.y), 0u);
+    var slots = (1u << count) - 1u;
+    var peers = slots;
+    for (var round = 0u; round < 3u; round++) {
+        let axis = select(select(2u, 1u, turn.y == round), 0u, turn.x == round);
+        let low_slots = slots & vec3u(ANYRAY_LOW_X_SLOTS, ANYRAY_LOW_Y_SLOTS, ANYRAY_LOW_Z_SLOTS)[axis];
+        let goes_high = countOneBits(lower[axis] & peers) >= countOneBits(low_slots);
+        slots = select(low_slots, slots ^ low_slots, goes_high);
+        if goes_high {
+            atomicOr(&high_sides[3u * node + round], 1u << index);
+        }
+        workgroupBarrier();
+        let high_side = atomicLoad(&high_sides[3u * node + round]);
+        peers &= select(~high_side, high_side, goes_high);
+    }
+    return firstTrailingBit(slots);
+}
+
+fn load_word(node: u32, word: u32) -> u32 {
+    return atomicLoad(&words[13u * node + word]);
+}
+
+// Does the tile's wide node `wide`, if there is one, with the eight lanes that `lane` is among.
+fn write_node(span: Span, tile: u32, lane: u32, wide: u32, reserve: vec4u) {
+    let node = lane >> 3u;
+    let index = lane & 7u;
+    let exists = wide < reserve.x;
+    let entry = select(0u, wide_nodes[wide], exists);
+    let slot = tile * TILE + (entry & 0xffu);
+    let inner = inners[slot];
+    let is_full = leaves_of(inner.plan) > 8u;
+    let count = select(0u, min(leaves_of(inner.plan), 8u), exists);
+    let block = select(reserve.z, reserve.y, is_full) + (entry >> 9u);
+    let own = boxes[span.leaf_slots + slot];
+    var child = span.leaf_slots + slot;
+    if index < count {
+        child = find_child(inner, count, index, (entry & 0x100u) != 0u, span.leaf_slots);
+    }
+    let bounds = Bounds(boxes[child].low, boxes[child].high);
+    for (var word = index; word < 13u; word += 8u) {
+        atomicStore(&words[13u * node + word], 0u);
+    }
+    let child_slot = choose_slot(lane, count, centre_of(bounds), own.high - own.low);
+    let grid = fit_grid(Bounds(own.low, own.high));
+    if index < count {
+        places[child].address = block + child_slot;
+        let planes = quantise(grid, bounds);
+        for (var axis = 0u; axis < 3u; axis++) {
+            let word = 13u * node + 4u * axis + (child_slot >> 2u);
+            atomicOr(&words[word], planes.low[axis] << (8u * (child_slot & 3u)));
+            atomicOr(&words[word + 2u], planes.high[axis] << (8u * (child_slot & 3u)));
+        }
+        atomicOr(&words[13u * node + 12u], u32(child >= span.leaf_slots) << child_slot);
+    }
+    workgroupBarrier();
+    if exists && index < 4u {
+        let link = (block << ANYRAY_LINK_SHIFT) | select(count, ANYRAY_LINK_FULL | load_word(node, 12u), is_full);
+        let first = 4u * (max(index, 1u) - 1u);
+        let planes = vec4u(
+            load_word(node, first), load_word(node, first + 1u), load_word(node, first + 2u), load_word(node, first + 3u),
+        );
+        staged[4u * (reserve.w + wide) + index] = select(planes, vec4u(grid, link), index == 0u);
+    }
+    workgroupBarrier();
+}
+
+@compute @workgroup_size(TILE)
+fn main(
+    @builtin(workgroup_id) id: vec3u,
+    @builtin(num_workgroups) counts: vec3u,
+    @builtin(local_invocation_index) lane: u32,
+) {
+    // The upper levels go first, as their nodes are the most scattered and take the longest.
+    let tile = spans[0].tile_total - 1u - workgroup_index(id, counts);
+    if tile >= spans[0].tile_total {
+        return;
+    }
+    let span = span_of(tile);
+    let slot = tile * TILE + lane;
+    if lane == 0u {
+        atomicStore(&wide_count, 0u);
+        atomicStore(&records[0], 0u);
+        atomicStore(&records[1], 0u);
+    }
+    workgroupBarrier();
+    let inner = inners[slot];
+    var wide = ANYRAY_NONE;
+    if inner.plan != 0u {
+        let role = role_of(slot, span.leaf_slots);
+        if role.is_wide {
+            let leaves = leaves_of(inner.plan);
+            let offset = atomicAdd(&records[u32(leaves <= 8u)], min(leaves, 8u));
+            wide = atomicAdd(&wide_count, 1u);
+            wide_nodes[wide] = lane | (u32(role.is_even) << 8u) | (offset << 9u);
+        }
+        if inner.parent == ANYRAY_NONE {
+            places[span.leaf_slots + slot].address = 0u;
+            atomicStore(&counters[counter(span, ROOT_ID)], span.leaf_slots + slot);
+        }
+    }
+    workgroupBarrier();
+    if lane == 0u {
+        let nodes = atomicLoad(&wide_count);
+        let in_full_blocks = atomicLoad(&records[0]);
+        // Every tile takes a multiple of eight records, which keeps full blocks aligned.
+        let first = atomicAdd(&counters[counter(span, NEXT_RECORD)], (in_full_blocks + atomicLoad(&records[1]) + 7u) & ~7u);
+        reserved = vec4u(nodes, first, first + in_full_blocks, atomicAdd(&counters[counter(span, NEXT_STAGED)], nodes));
+    }
+    let reserve = workgroupUniformLoad(&reserved);
+    places[span.leaf_slots + slot].staged = select(reserve.w + wide, ANYRAY_NONE, wide == ANYRAY_NONE);
+    for (var first = 0u; first < reserve.x; first += NODES_AT_ONCE) {
+        write_node(span, tile, lane, first + (lane >> 3u), reserve);
+    }
+}

@@ -1,0 +1,102 @@
+// Copies each instance's placement into its top level, and its world bounds into `primitives`.
+// `instances` is in DXR's layout, with a bottom level's address in place of its pointer.
+
+@group(0) @binding(1) var<uniform> input: InstanceInput;
+@group(0) @binding(2) var<storage> instances: array<u32>;
+@group(0) @binding(3) var<storage, read_write> primitives: array<Primitive>;
+
+// World bounds grow by this share of the terms that make them, which covers rounding here and in the inverse.
+const BOUNDS_PADDING = 0x1p-19f;
+
+fn instance_row(index: u32, row: u32) -> vec4u {
+    let at = input.first_word + 16u * index + 4u * row;
+    return vec4u(instances[at], instances[at + 1u], instances[at + 2u], instances[at + 3u]);
+}
+
+fn magnitudes(m: mat4x3f) -> mat4x3f {
+    return mat4x3f(abs(m[0]), abs(m[1]), abs(m[2]), abs(m[3]));
+}
+
+// Without the translation.
+fn turn_bounds(transform: mat4x3f, bounds: Bounds) -> Bounds {
+    let centre = anyray_turn(transform, centre_of(bounds));
+    let reach = anyray_turn(magnitudes(transform), (bounds.high - bounds.low) * 0.5);
+    return Bounds(centre - reach, centre + reach);
+}
+
+// The union of the turned boxes of some of a node's slots.
+fn turn_slots(transform: mat4x3f, node: u32, slots: u32) -> Bounds {
+    let origin = anyray_heap_row(node, 0u).xyz;
+    let steps = anyray_gained_steps(origin) / ANYRAY_STEP_GAIN;
+    let x = anyray_heap_row(node, 1u);
+    let y = anyray_heap_row(node, 2u);
+    let z = anyray_heap_row(node, 3u);
+    var joined = NO_BOUNDS;
+    for (var left = slots; left != 0u; left &= left - 1u) {
+        let slot = firstTrailingBit(left);
+        let shift = vec3u(8u * (slot & 3u));
+        let low = (select(vec3u(x.x, y.x, z.x), vec3u(x.y, y.y, z.y), slot > 3u) >> shift) & vec3u(0xffu);
+        let high = (select(vec3u(x.z, y.z, z.z), vec3u(x.w, y.w, z.w), slot > 3u) >> shift) & vec3u(0xffu);
+        let corner = bitcast<vec3f>(origin);
+        joined = join(joined, turn_bounds(transform, Bounds(corner + vec3f(low) * steps, corner + vec3f(high) * steps)));
+    }
+    return joined;
+}
+
+// A turned box is loose, so this turns the boxes two levels down, which follow the shape more closely.
+fn world_bounds(transform: mat4x3f, structure: u32, whole: Bounds) -> Bounds {
+    let link = anyray_heap_row(structure, 0u).w;
+    var parts = turn_slots(transform, structure, anyray_link_leaves(link));
+    for (var left = anyray_link_nodes(link); left != 0u; left &= left - 1u) {
+        let child = structure + anyray_link_block(link) + firstTrailingBit(left);
+        let child_link = anyray_heap_row(child, 0u).w;
+        parts = join(parts, turn_slots(transform, child, anyray_link_leaves(child_link) | anyray_link_nodes(child_link)));
+    }
+    let turned = turn_bounds(transform, whole);
+    let terms = anyray_turn(magnitudes(transform), max(abs(whole.low), abs(whole.high)));
+    let padding = terms * BOUNDS_PADDING + abs(transform[3]) * 0x1p-23f;
+    return Bounds(
+        (max(parts.low, turned.low) - padding) + transform[3], (min(parts.high, turned.high) + padding) + transform[3],
+    );
+}
+
+fn gather_instance(index: u32) -> Primitive {
+    let rows = array(instance_row(index, 0u), instance_row(index, 1u), instance_row(index, 2u));
+    let ids = instance_row(index, 3u);
+    let structure = ids.z;
+    let low = anyray_heap_row(structure + ANYRAY_HEADER, 0u);
+    let high = anyray_heap_row(structure + ANYRAY_HEADER, 1u);
+    let of_boxes = select(0u, ANYRAY_INSTANCE_OF_BOXES << 24u, low.w == ANYRAY_KIND_BOXES);
+    let placement = input.address + ANYRAY_FIRST_BLOCK + index;
+    anyray_heap_store(placement, 0u, rows[0]);
+    anyray_heap_store(placement, 1u, rows[1]);
+    anyray_heap_store(placement, 2u, rows[2]);
+    anyray_heap_store(placement, 3u, vec4u(structure, ids.x, (ids.y & 0x0fffffffu) | of_boxes, index));
+
+    let link = anyray_heap_row(structure, 0u).w;
+    let is_bottom_level = low.w == ANYRAY_KIND_TRIANGLES || low.w == ANYRAY_KIND_BOXES;
+    let transform = transpose(mat3x4f(bitcast<vec4f>(rows[0]), bitcast<vec4f>(rows[1]), bitcast<vec4f>(rows[2])));
+    let limit = ANYRAY_MAX_COORDINATE;
+    let is_finite = anyray_is_within(transform[0], limit) & anyray_is_within(transform[1], limit)
+        & anyray_is_within(transform[2], limit) & anyray_is_within(transform[3], limit);
+    if !is_bottom_level || (anyray_link_leaves(link) | anyray_link_nodes(link)) == 0u || !is_finite || !is_invertible(transform) {
+        return inactive_primitive(DROPPED);
+    }
+    let bounds = world_bounds(transform, structure, Bounds(bitcast<vec3f>(low.xyz), bitcast<vec3f>(high.xyz)));
+    if !(anyray_is_within(bounds.low, limit) && anyray_is_within(bounds.high, limit)) {
+        return inactive_primitive(DROPPED);
+    }
+    return Primitive(bounds.low, 0u, bounds.high, 0u, bounds.low, 0u);
+}
+
+@compute @workgroup_size(TILE)
+fn main(
+    @builtin(workgroup_id) id: vec3u,
+    @builtin(num_workgroups) counts: vec3u,
+    @builtin(local_invocation_index) lane: u32,
+) {
+    let index = workgroup_index(id, counts) * TILE + lane;
+    if index < input.count {
+        primitives[input.first_slot + index] = gather_instance(index);
+    }
+}

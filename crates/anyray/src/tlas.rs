@@ -1,0 +1,220 @@
+//! Top-level structures: placed instances of bottom levels.
+
+use std::{
+    collections::HashMap,
+    ops::{Index, IndexMut, Range},
+    sync::{Arc, Mutex, MutexGuard, PoisonError, atomic::Ordering},
+};
+
+use wgpu::AccelerationStructureInstanceFlags;
+
+use crate::{
+    Blas, Context, Error,
+    build::{self, Input, Job},
+    format::{ANYRAY_ID_MASK, ANYRAY_KIND_INSTANCES},
+    heap::Allocation,
+};
+
+pub(crate) const IDENTITY: [f32; 12] = [1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0];
+
+/// A top-level acceleration structure, and the instances that its next build will use. Index it to set them.
+#[derive(Clone, Debug)]
+pub struct Tlas {
+    shared: Arc<Shared>,
+    instances: Vec<Option<TlasInstance>>,
+}
+
+#[derive(Debug)]
+struct Shared {
+    allocation: Allocation,
+    built: Mutex<Option<Built>>,
+}
+
+#[derive(Debug)]
+struct Built {
+    /// The context's clock when it was last known to be newer than its bottom levels.
+    fresh_at: u64,
+    held: Vec<Blas>,
+    instance_count: u32,
+}
+
+/// One placement of a bottom level.
+#[derive(Clone, Debug)]
+pub struct TlasInstance {
+    blas: Blas,
+    /// From object space to world space, as a row-major 3x4 matrix.
+    pub transform: [f32; 12],
+    /// 24 bits that shaders can read from a hit.
+    pub custom_data: u32,
+    /// A ray sees the instance if this shares a bit with its cull mask.
+    pub mask: u8,
+    /// 24 bits that choose a hit group.
+    pub intersection_index: u32,
+    /// Overrides of facing and opacity.
+    pub flags: AccelerationStructureInstanceFlags,
+}
+
+/// An instance in a GPU buffer, in the 64-byte layout of DXR and Vulkan.
+#[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct RawInstance {
+    /// From object space to world space, as a row-major 3x4 matrix.
+    pub transform: [f32; 12],
+    /// 24 bits of custom data, then the mask.
+    pub custom_data_and_mask: u32,
+    /// 24 bits of intersection index, then the flags: 1 turns face culling off, 2 flips facing, 4 forces opaque and 8
+    /// forces non-opaque.
+    pub intersection_index_and_flags: u32,
+    /// The bottom level's [`Blas::handle`], or zero for an inactive instance.
+    pub blas: u64,
+}
+
+/// A top level's instances, checked and ready to upload.
+pub(crate) struct TlasBuild<'a> {
+    pub tlas: &'a Tlas,
+    pub instances: Vec<RawInstance>,
+    pub held: Vec<Blas>,
+}
+
+impl Context {
+    /// Reserves a top level with `max_instances` empty slots.
+    pub fn create_tlas(&self, descriptor: &wgpu::CreateTlasDescriptor<'_>) -> Result<Tlas, Error> {
+        let allocation =
+            self.heap.allocate(build::max_records(ANYRAY_KIND_INSTANCES, descriptor.max_instances.into()))?;
+        let instances = vec![None; descriptor.max_instances as usize];
+        Ok(Tlas { shared: Arc::new(Shared { allocation, built: Mutex::new(None) }), instances })
+    }
+
+    /// The address that `anyray_begin` takes in WGSL. It is an error if the top level is not ready to be traced.
+    pub fn tlas_address(&self, tlas: &Tlas) -> Result<u32, Error> {
+        tlas.allocation().check_heap(&self.heap)?;
+        let now = self.clock.load(Ordering::Relaxed);
+        let mut built = tlas.built();
+        let built = built.as_mut().ok_or(Error::Unbuilt("Tlas"))?;
+        if built.fresh_at < now && built.held.iter().any(|blas| blas.built_at() > built.fresh_at) {
+            return Err(Error::StaleTlas);
+        }
+        built.fresh_at = now;
+        Ok(tlas.allocation().address())
+    }
+}
+
+impl Tlas {
+    /// The slots. Empty ones are left out of a build, and are not counted in instance indices.
+    pub fn get(&self) -> &[Option<TlasInstance>] {
+        &self.instances
+    }
+
+    /// A range of slots, if they exist.
+    pub fn get_mut_slice(&mut self, range: Range<usize>) -> Option<&mut [Option<TlasInstance>]> {
+        self.instances.get_mut(range)
+    }
+
+    /// One slot, if it exists.
+    pub fn get_mut_single(&mut self, index: usize) -> Option<&mut Option<TlasInstance>> {
+        self.instances.get_mut(index)
+    }
+
+    /// Flags that speed up a walk of this structure as it was last built, for shaders that use [`crate::traversal`].
+    pub fn traversal_flags(&self) -> u32 {
+        let has_one = self.built().as_ref().is_some_and(|built| built.instance_count <= 1);
+        if has_one { crate::traversal::ANYRAY_ONE_INSTANCE } else { 0 }
+    }
+
+    pub(crate) fn max_instances(&self) -> u32 {
+        self.instances.len() as u32
+    }
+
+    pub(crate) fn allocation(&self) -> &Allocation {
+        &self.shared.allocation
+    }
+
+    fn built(&self) -> MutexGuard<'_, Option<Built>> {
+        self.shared.built.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn mark_built(&self, now: u64, held: Vec<Blas>, instance_count: u32) {
+        *self.built() = Some(Built { fresh_at: now, held, instance_count });
+    }
+
+    pub(crate) fn job(&self, input: Input) -> Job<'_> {
+        Job { target: self.allocation(), kind: ANYRAY_KIND_INSTANCES, input }
+    }
+
+    /// `building` are the bottom levels that the same call builds first.
+    pub(crate) fn prepare(&self, context: &Context, building: &[&Blas]) -> Result<TlasBuild<'_>, Error> {
+        self.allocation().check_heap(&context.heap)?;
+        let mut held = HashMap::new();
+        let mut instances = Vec::with_capacity(self.instances.len());
+        for instance in self.instances.iter().flatten() {
+            instance.blas.allocation().check_heap(&context.heap)?;
+            held.entry(instance.blas.handle()).or_insert(&instance.blas);
+            instances.push(instance.to_raw()?);
+        }
+        let all_held = held.values().map(|&blas| blas.clone()).collect();
+        for blas in building {
+            held.remove(&blas.handle());
+        }
+        if held.values().any(|blas| blas.built_at() == 0) {
+            return Err(Error::Unbuilt("Blas of an instance"));
+        }
+        Ok(TlasBuild { tlas: self, instances, held: all_held })
+    }
+}
+
+impl<I: std::slice::SliceIndex<[Option<TlasInstance>]>> Index<I> for Tlas {
+    type Output = I::Output;
+
+    fn index(&self, index: I) -> &I::Output {
+        &self.instances[index]
+    }
+}
+
+impl<I: std::slice::SliceIndex<[Option<TlasInstance>]>> IndexMut<I> for Tlas {
+    fn index_mut(&mut self, index: I) -> &mut I::Output {
+        &mut self.instances[index]
+    }
+}
+
+impl TlasInstance {
+    /// An instance with every field given.
+    pub fn new(
+        blas: &Blas,
+        transform: [f32; 12],
+        custom_data: u32,
+        mask: u8,
+        intersection_index: u32,
+        flags: AccelerationStructureInstanceFlags,
+    ) -> Self {
+        Self { blas: blas.clone(), transform, custom_data, mask, intersection_index, flags }
+    }
+
+    /// An instance that every ray sees.
+    pub fn from_blas_transformed(blas: &Blas, transform: [f32; 12]) -> Self {
+        Self::new(blas, transform, 0, 0xff, 0, AccelerationStructureInstanceFlags::empty())
+    }
+
+    /// An instance that every ray sees, where its geometry lies.
+    pub fn from_blas_untransformed(blas: &Blas) -> Self {
+        Self::from_blas_transformed(blas, IDENTITY)
+    }
+
+    /// Changes the bottom level.
+    pub fn set_blas(&mut self, blas: &Blas) {
+        self.blas = blas.clone();
+    }
+
+    /// This instance as a GPU buffer holds it.
+    pub fn to_raw(&self) -> Result<RawInstance, Error> {
+        Error::check_limit("an instance's custom data", self.custom_data, ANYRAY_ID_MASK)?;
+        Error::check_limit("an instance's intersection index", self.intersection_index, ANYRAY_ID_MASK)?;
+        // wgpu's flags are DXR's without the first.
+        let flags = u32::from(self.flags.bits()) << 1;
+        Ok(RawInstance {
+            transform: self.transform,
+            custom_data_and_mask: self.custom_data | u32::from(self.mask) << 24,
+            intersection_index_and_flags: self.intersection_index | flags << 24,
+            blas: self.blas.allocation().address().into(),
+        })
+    }
+}

@@ -1,0 +1,95 @@
+//! The stepwise WGSL traversal library, for shaders of your own.
+//!
+//! [`Context::with_traversal`] adds it to a shader. Bind [`Context::heap_buffers`] where it was told to, and pass
+//! [`Context::tlas_address`] to `anyray_begin`:
+//!
+//! ```wgsl
+//! var<private> stack: AnyrayStack;
+//!
+//! fn trace(ray: AnyrayRay) -> AnyrayHit {
+//!     let flags = ANYRAY_FORCE_OPAQUE | ANYRAY_SKIP_AABBS;
+//!     var walk: AnyrayTraversal;
+//!     anyray_begin(&walk, structure, ray, flags);
+//!     while anyray_proceed(&walk, &stack, flags) {}
+//!     return walk.committed;
+//! }
+//! ```
+
+use anyray_gpu::{Module, Shader, Tiers, wgsl_consts, wgsl_struct};
+
+use crate::{Context, format::RECORDS, heap, tuning};
+
+wgsl_consts! {
+    static FLAGS;
+    /// Treats every primitive as opaque. This and the next nine have the values of WGSL's `RAY_FLAG` constants.
+    pub const ANYRAY_FORCE_OPAQUE: u32 = 1;
+    /// Treats every primitive as non-opaque, so that each crossing is a candidate.
+    pub const ANYRAY_FORCE_NO_OPAQUE: u32 = 1 << 1;
+    /// Ends the walk at the first committed hit.
+    pub const ANYRAY_TERMINATE_ON_FIRST_HIT: u32 = 1 << 2;
+    /// Has no effect on a walk.
+    pub const ANYRAY_SKIP_CLOSEST_HIT_SHADER: u32 = 1 << 3;
+    /// Ignores triangles that are met from behind.
+    pub const ANYRAY_CULL_BACK_FACING: u32 = 1 << 4;
+    /// Ignores triangles that are met from the front.
+    pub const ANYRAY_CULL_FRONT_FACING: u32 = 1 << 5;
+    /// Ignores opaque primitives.
+    pub const ANYRAY_CULL_OPAQUE: u32 = 1 << 6;
+    /// Ignores non-opaque primitives.
+    pub const ANYRAY_CULL_NO_OPAQUE: u32 = 1 << 7;
+    /// Ignores triangles.
+    pub const ANYRAY_SKIP_TRIANGLES: u32 = 1 << 8;
+    /// Ignores procedural boxes.
+    pub const ANYRAY_SKIP_AABBS: u32 = 1 << 9;
+    /// Promises that the top level has at most one instance, or that the walk begins at a bottom level, which drops the
+    /// code for moving between levels. [`Tlas::traversal_flags`](crate::Tlas::traversal_flags) has it where it is true.
+    pub const ANYRAY_ONE_INSTANCE: u32 = 1 << 16;
+}
+
+wgsl_struct! {
+    /// The points `origin + t * direction` with `t` strictly between `t_min` and `t_max`.
+    pub struct AnyrayRay {
+        /// Where it starts.
+        pub origin: [f32; 3],
+        /// Hits at or before this are ignored.
+        pub t_min: f32,
+        /// It need not have unit length: `t` is in units of it.
+        pub direction: [f32; 3],
+        /// Hits at or after this are ignored. It may be infinite.
+        pub t_max: f32,
+    }
+}
+
+macro_rules! module {
+    ($file:literal $(, $import:expr)*) => {
+        Module::new(concat!("anyray_", $file), &[$($import),*], include_str!(concat!("shaders/traversal/", $file, ".wgsl")))
+    };
+}
+
+static AIM: Module = module!("aim");
+static SLABS: Module = module!("slabs");
+static BOXES_F32: Module = module!("boxes_f32");
+static BOXES_F16: Module = module!("boxes_f16");
+static EDGES: Module = module!("edges");
+static TRIANGLES: Module = module!("triangles", &EDGES);
+static STATE: Module = module!("state");
+static HITS: Module = module!("hits");
+static LEAVES: Module = module!("leaves", &TRIANGLES);
+static WALK: Module = module!("walk", &RECORDS, &FLAGS, AnyrayRay::WGSL, &AIM, &SLABS, &STATE, &HITS, &LEAVES);
+/// `anyray_step_together`, for subgroups of unrelated rays. It needs the subgroups tier.
+pub static TOGETHER: Module = module!("together");
+
+/// Adds the library to `shader` for the given tiers, with the heap's bindings in `group` from `first_binding` on.
+pub fn include(shader: Shader, tiers: Tiers, heap_bindings: u32, group: u32, first_binding: u32) -> Shader {
+    let shader = shader.with(&WALK).declare(heap::declarations(heap_bindings, group, first_binding, false));
+    let shader =
+        shader.constant("TUNE_GATHER", tuning::int("GATHER", 1)).constant("TUNE_LEAF_QUORUM", tuning::int("QUORUM", 8));
+    if tiers.f16 && tuning::int("F16", 1) == 1 { shader.with(&BOXES_F16).f16(true) } else { shader.with(&BOXES_F32) }
+}
+
+impl Context {
+    /// [`include`] with this context's tiers and heap.
+    pub fn with_traversal(&self, shader: Shader, group: u32, first_binding: u32) -> Shader {
+        include(shader, self.gpu.tiers(), self.heap.page_count(), group, first_binding)
+    }
+}
