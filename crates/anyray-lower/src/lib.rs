@@ -9,7 +9,8 @@
 //! | --- | --- |
 //! | `var scene: acceleration_structure` | a uniform `AnyrayStructure` at the same binding |
 //! | `var query: ray_query` | an `AnyrayQuery`, and a private `AnyrayStack` that it shares when it can |
-//! | `rayQueryProceed(&query)` | `anyray_query_proceed(&stack, facts, &query)` |
+//! | `rayQueryInitialize(&query, scene, ray)` | `anyray_query_initialize(facts, &query, scene, ray)` |
+//! | `rayQueryProceed(&query)` | `anyray_query_proceed(facts, &stack, &query)` |
 //! | any other query function | the library's function for it, with the same arguments |
 //!
 //! # What the library declares
@@ -18,7 +19,8 @@
 //!   ignores_candidates: bool }`.
 //! - `anyray_query_X` for each X of `initialize`, `proceed`, `confirm`, `generate`, `terminate`, `committed`,
 //!   `candidate`, `committed_vertices` and `candidate_vertices`.
-//! - `anyray_idle_X`, which uses no binding, for each X but the first. It serves a query that nothing initialises.
+//! - `anyray_idle_X`, which uses no binding, for each X but the first. It serves a query that nothing initialises,
+//!   and takes no stack.
 //! - Its bindings, in the group that it is asked for, and `anyray_use_bindings()`, which mentions them all.
 
 mod error;

@@ -97,37 +97,41 @@ impl<'a> Rewriter<'a> {
         let flags = query.and_then(|query| query.flags);
         let state = if flags.is_some() || operation == "initialize" { "query" } else { "idle" };
         let function = self.linker.link(home, &format!("anyray_{state}_{operation}"));
-        let (Some(site), Some(query)) = (site, query) else { return (function, String::new()) };
-        if let ("proceed", Some(flags), Some(stack)) = (operation, flags, query.stack) {
-            let (stack, facts) = (format!("{OWN_PREFIX}stack_{stack}"), format!("{OWN_PREFIX}facts_{}", site.query));
-            let stack_type = self.linker.link(home, "AnyrayStack");
-            let facts_type = self.linker.link(home, "AnyrayQueryFacts");
-            let (possible, certain) = (flags.possible & RAY_FLAGS, flags.certain & flags.possible & RAY_FLAGS);
-            self.additions.extend([
-                format!("var<private> {stack}: {stack_type};"),
-                format!("const {facts} = {facts_type}({possible:#x}u, {certain:#x}u, {});", query.ignores_candidates),
-            ]);
-            return (function, format!("&{stack}, {facts}, "));
+        if !matches!(operation, "initialize" | "proceed") {
+            return (self.converting(function, site), String::new());
         }
-        (self.converting(function, site), String::new())
+        let (possible, certain) = flags.map_or((0, 0), |flags| (flags.possible, flags.certain & flags.possible));
+        let facts = format!("{OWN_PREFIX}facts_{}", site.map_or(self.usage.queries.len(), |site| site.query));
+        self.additions.insert(format!(
+            "const {facts} = {}({:#x}u, {:#x}u, {});",
+            self.linker.link(home, "AnyrayQueryFacts"),
+            possible & RAY_FLAGS,
+            certain & RAY_FLAGS,
+            query.is_some_and(|query| query.ignores_candidates),
+        ));
+        let mut leading_arguments = format!("{facts}, ");
+        if let ("proceed", Some(stack)) = (operation, query.and_then(|query| query.stack)) {
+            let stack = format!("{OWN_PREFIX}stack_{stack}");
+            self.additions.insert(format!("var<private> {stack}: {};", self.linker.link(home, "AnyrayStack")));
+            leading_arguments += &format!("&{stack}, ");
+        }
+        (self.converting(function, site), leading_arguments)
     }
 
     /// naga takes any float as a distance, and any struct with the members of `RayDesc` as a ray. Such a call goes
     /// through a function that converts its last argument.
-    fn converting(&mut self, function: String, site: &Site) -> String {
-        let (ty, parameters, arguments) = match site.argument_type.as_deref() {
-            Some(ty @ ("f16" | "f64")) => (ty, "", "f32(given)"),
-            Some(ty) if self.source.declaration(ty).is_some() => (
-                ty,
-                "structure: AnyrayStructure, ",
-                "structure, AnyrayRayDesc(given.flags, given.cull_mask, given.tmin, given.tmax, given.origin, given.dir)",
+    fn converting(&mut self, function: String, site: Option<&Site>) -> String {
+        const QUERY: &str = "query: ptr<function, AnyrayQuery>";
+        let Some(ty) = site.and_then(|site| site.argument_type.as_deref()) else { return function };
+        let name = format!("{OWN_PREFIX}{ty}_{function}");
+        self.additions.insert(match ty {
+            "f16" | "f64" => format!("fn {name}({QUERY}, t: {ty}) {{ {function}(query, f32(t)); }}"),
+            _ if self.source.declaration(ty).is_some() => format!(
+                "fn {name}(facts: AnyrayQueryFacts, {QUERY}, structure: AnyrayStructure, r: {ty}) {{ \
+                 {function}(facts, query, structure, AnyrayRayDesc(r.flags, r.cull_mask, r.tmin, r.tmax, r.origin, r.dir)); }}"
             ),
             _ => return function,
-        };
-        let name = format!("{OWN_PREFIX}{ty}_{function}");
-        self.additions.insert(format!(
-            "fn {name}(query: ptr<function, AnyrayQuery>, {parameters}given: {ty}) {{ {function}(query, {arguments}); }}"
-        ));
+        });
         name
     }
 
