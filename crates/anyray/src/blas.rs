@@ -22,6 +22,7 @@ pub struct Blas(Arc<Inner>);
 #[derive(Debug)]
 struct Inner {
     allocation: Allocation,
+    hardware: Option<wgpu::Blas>,
     kind: u32,
     /// The most primitives that each geometry may have.
     max_counts: Vec<u32>,
@@ -42,7 +43,7 @@ impl Context {
     /// Reserves a bottom level for geometries of at most these sizes.
     pub fn create_blas(
         &self,
-        _descriptor: &wgpu::CreateBlasDescriptor<'_>,
+        descriptor: &wgpu::CreateBlasDescriptor<'_>,
         sizes: BlasGeometrySizeDescriptors,
     ) -> Result<Blas, Error> {
         let (kind, max_counts): (_, Vec<_>) = match &sizes {
@@ -55,12 +56,14 @@ impl Context {
         };
         Error::check_limit("the number of geometries", max_counts.len() as u64, ANYRAY_ID_MASK)?;
         let primitives = max_counts.iter().copied().map(u64::from).sum();
-        let allocation = self.heap.allocate(build::max_records(kind, primitives))?;
-        Ok(Blas(Arc::new(Inner { allocation, kind, max_counts, built_at: AtomicU64::new(0) })))
+        let allocation = self.allocate(build::max_records(kind, primitives))?;
+        let hardware = self.hardware_blas(descriptor, sizes);
+        Ok(Blas(Arc::new(Inner { allocation, hardware, kind, max_counts, built_at: AtomicU64::new(0) })))
     }
 
     /// Waits for all submitted work, then returns the bytes that a built bottom level uses of those it reserves.
     pub async fn used_bytes(&self, blas: &Blas) -> Result<u64, Error> {
+        self.require_software("sizes of structures")?;
         let start = blas.allocation().bytes().start + RECORD_BYTES;
         let header = self.gpu.read::<Header>(&blas.allocation().buffer(), start..start + RECORD_BYTES).await?;
         Ok(u64::from(header[0].records) * RECORD_BYTES)
@@ -70,7 +73,11 @@ impl Context {
 impl Blas {
     /// What names this structure in a [`RawInstance`](crate::RawInstance), and to `anyray_begin_bottom` in WGSL.
     pub fn handle(&self) -> Option<u64> {
-        Some(self.allocation().address().into())
+        self.hardware().map_or(Some(self.allocation().address().into()), wgpu::Blas::handle)
+    }
+
+    pub(crate) fn hardware(&self) -> Option<&wgpu::Blas> {
+        self.0.hardware.as_ref()
     }
 
     pub(crate) fn allocation(&self) -> &Allocation {
@@ -105,6 +112,7 @@ impl BlasBuildEntry<'_> {
         }
         for (geometry, &limit) in geometries.iter().zip(&blas.max_counts) {
             Error::check_limit("the number of primitives in a geometry", geometry.count, limit)?;
+            geometry.check_usage(context.blas_input_usage())?;
         }
         Ok(Job { target: &blas.allocation, kind, input: Input::Geometries(geometries) })
     }

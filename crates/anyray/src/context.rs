@@ -9,8 +9,9 @@ use anyray_gpu::{Gpu, Plan};
 use wgpu::util::StagingBelt;
 
 use crate::{
-    BlasBuildEntry, Error, RawInstance, Tlas,
+    BlasBuildEntry, Error, Path, RawInstance, Tlas,
     build::{self, Input, Job},
+    hardware,
     heap::{Heap, MAX_PAGES},
     tlas::TlasBuild,
 };
@@ -25,11 +26,14 @@ const OTHER_STORAGE_BINDINGS: u32 = 3;
 pub struct ContextOptions {
     /// How many storage bindings the heap may span. Each holds up to the device's largest binding, or 2 GiB.
     pub heap_bindings: u32,
+    /// Forces a path. The default is the hardware where a real GPU's device has ray queries. Batch casts and whatever
+    /// else wgpu lacks need [`Path::Software`].
+    pub path: Option<Path>,
 }
 
 impl Default for ContextOptions {
     fn default() -> Self {
-        Self { heap_bindings: 1 }
+        Self { heap_bindings: 1, path: None }
     }
 }
 
@@ -40,6 +44,7 @@ impl Default for ContextOptions {
 #[derive(Clone, Debug)]
 pub struct Context {
     pub(crate) gpu: Gpu,
+    pub(crate) path: Path,
     pub(crate) heap: Arc<Heap>,
     staging: Arc<Mutex<StagingBelt>>,
     /// Counts build calls, so that a top level can tell whether its bottom levels are newer than it.
@@ -57,6 +62,7 @@ impl Context {
         Error::check_limit("the number of heap bindings", options.heap_bindings, Self::max_heap_bindings(gpu))?;
         Ok(Self {
             gpu: gpu.clone(),
+            path: Path::choose(gpu, options.path)?,
             heap: Heap::new(gpu, options.heap_bindings.max(1))?,
             staging: Arc::new(Mutex::new(StagingBelt::new(gpu.device().clone(), STAGING_CHUNK_BYTES))),
             clock: Arc::default(),
@@ -81,17 +87,33 @@ impl Context {
 
     /// Records the builds of the bottom levels, then of the top levels, as wgpu's call of this name does.
     ///
-    /// Geometry buffers need the `STORAGE` usage. If it returns an error, no structure has changed.
+    /// Geometry buffers need [`Self::blas_input_usage`]. If it returns an error, no structure has changed.
     pub fn build_acceleration_structures<'a>(
         &self,
         encoder: &mut wgpu::CommandEncoder,
         blas: impl IntoIterator<Item = &'a BlasBuildEntry<'a>>,
         tlas: impl IntoIterator<Item = &'a Tlas>,
     ) -> Result<(), Error> {
-        let bottom =
-            blas.into_iter().map(|entry| Ok((entry.blas, entry.job(self)?))).collect::<Result<Vec<_>, Error>>()?;
-        let (bottom, bottom_jobs): (Vec<_>, Vec<_>) = bottom.into_iter().unzip();
+        let entries: Vec<_> = blas.into_iter().collect();
+        let bottom_jobs = entries.iter().map(|entry| entry.job(self)).collect::<Result<Vec<_>, _>>()?;
+        let bottom: Vec<_> = entries.iter().map(|entry| entry.blas).collect();
         let top = tlas.into_iter().map(|tlas| tlas.prepare(self, &bottom)).collect::<Result<Vec<_>, _>>()?;
+        match self.path {
+            Path::Hardware => hardware::build(encoder, &entries, top.iter().map(|build| build.tlas)),
+            Path::Software => self.build_in_heap(encoder, &bottom_jobs, &top)?,
+        }
+        let now = self.tick();
+        bottom.iter().for_each(|blas| blas.mark_built(now));
+        top.into_iter().for_each(|build| build.tlas.mark_built(now, build.held, build.instances.len() as u32));
+        Ok(())
+    }
+
+    fn build_in_heap<'a>(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        bottom_jobs: &[Job<'_>],
+        top: &[TlasBuild<'a>],
+    ) -> Result<(), Error> {
         let instances: Vec<RawInstance> = top.iter().flat_map(|build| &build.instances).copied().collect();
         let buffer = self.gpu.scratch("the instances", size_of_val(&instances[..]) as u64)?;
         let mut offset = 0;
@@ -103,12 +125,9 @@ impl Context {
         };
         let top_jobs: Vec<_> = top.iter().map(top_job).collect();
 
-        let plan = self.plan_builds(encoder, &bottom_jobs, &top_jobs)?;
+        let plan = self.plan_builds(encoder, bottom_jobs, &top_jobs)?;
         self.stage(encoder, &buffer, bytemuck::cast_slice(&instances));
         plan.record(encoder);
-        let now = self.tick();
-        bottom.iter().for_each(|blas| blas.mark_built(now));
-        top.into_iter().for_each(|build| build.tlas.mark_built(now, build.held, build.instances.len() as u32));
         Ok(())
     }
 
@@ -123,6 +142,7 @@ impl Context {
         instances: wgpu::BufferSlice<'_>,
         count: u32,
     ) -> Result<(), Error> {
+        self.require_software("instances in GPU buffers")?;
         tlas.allocation().check_heap(&self.heap)?;
         Error::check_limit("the number of instances", count, tlas.max_instances())?;
         Error::check_alignment("the offset of the instances", instances.offset(), 4)?;

@@ -10,6 +10,15 @@ pub enum Error {
     /// The builder's sort failed.
     #[error(transparent)]
     Sort(#[from] anyray_sort::Error),
+    /// A shader is invalid, or its ray queries cannot be lowered.
+    #[error(transparent)]
+    Shader(#[from] anyray_lower::Error),
+    /// The hardware path was forced on a device without it.
+    #[error("the hardware path needs a device with the feature EXPERIMENTAL_RAY_QUERY")]
+    NoHardware,
+    /// A context on the hardware path was asked for something that wgpu lacks.
+    #[error("the hardware path has no {0}; make the context with `path: Some(Path::Software)`")]
+    NeedsSoftware(&'static str),
     /// The heap has no room for another structure.
     #[error(
         "the scene needs {needed} bytes of acceleration structures, past the limit of {limit} bytes in the heap's \
@@ -101,10 +110,19 @@ impl Error {
 
     /// Checks that a shader can read or write `needed` bytes of `buffer`, of which it has `size`.
     pub(crate) fn check_storage(role: &'static str, buffer: &wgpu::Buffer, size: u64, needed: u64) -> Result<(), Self> {
-        let usage = wgpu::BufferUsages::STORAGE;
-        if !buffer.usage().contains(usage) {
-            return Err(Self::MissingUsage { buffer: role, usage });
-        }
+        Self::check_usage(role, buffer, wgpu::BufferUsages::STORAGE)?;
+        Self::check_size(role, size, needed)
+    }
+
+    pub(crate) fn check_usage(
+        role: &'static str,
+        buffer: &wgpu::Buffer,
+        usage: wgpu::BufferUsages,
+    ) -> Result<(), Self> {
+        if buffer.usage().contains(usage) { Ok(()) } else { Err(Self::MissingUsage { buffer: role, usage }) }
+    }
+
+    pub(crate) fn check_size(role: &'static str, size: u64, needed: u64) -> Result<(), Self> {
         if size < needed { Err(Self::ShortBuffer { buffer: role, size, needed }) } else { Ok(()) }
     }
 }

@@ -21,7 +21,7 @@ wgsl_consts! {
 
 const TRANSFORM_BYTES: u64 = 48;
 
-/// Some bytes of a buffer that has the storage usage.
+/// Some bytes of a buffer.
 #[derive(Clone, Debug)]
 pub(crate) struct Region {
     pub buffer: Buffer,
@@ -46,7 +46,7 @@ impl Region {
     pub fn new(role: &'static str, buffer: &Buffer, offset: u64, size: u64) -> Result<Self, Error> {
         // Shaders read whole words.
         let end = offset.saturating_add(size).checked_next_multiple_of(4).unwrap_or(u64::MAX);
-        Error::check_storage(role, buffer, buffer.size(), end)?;
+        Error::check_size(role, buffer.size(), end)?;
         Ok(Self { buffer: buffer.clone(), offset, size })
     }
 
@@ -96,6 +96,14 @@ pub(crate) fn triangle_count(size: &wgpu::BlasTriangleGeometrySizeDescriptor) ->
 }
 
 impl Geometry {
+    pub fn check_usage(&self, usage: wgpu::BufferUsages) -> Result<(), Error> {
+        let indices = self.indices.as_ref().map(|(region, _)| region);
+        let regions =
+            [("vertex or box", Some(&self.vertices)), ("index", indices), ("transform", self.transform.as_ref())];
+        let mut present = regions.into_iter().filter_map(|(role, region)| Some((role, &region?.buffer)));
+        present.try_for_each(|(role, buffer)| Error::check_usage(role, buffer, usage))
+    }
+
     pub fn of_triangles(triangles: &wgpu::BlasTriangleGeometry<'_>) -> Result<Self, Error> {
         let &wgpu::BlasTriangleGeometry { size, vertex_buffer, vertex_stride, .. } = triangles;
         let count = triangle_count(size)?;

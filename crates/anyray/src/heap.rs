@@ -90,6 +90,11 @@ impl Heap {
         })
     }
 
+    /// No records, for a structure that the driver holds. It still shows which context the structure belongs to.
+    pub fn allocate_nothing(self: &Arc<Self>) -> Allocation {
+        Allocation { heap: self.clone(), page: 0, range: 0..0 }
+    }
+
     /// Grows the buffers to cover every allocation. The copy goes in `encoder`, after whatever was recorded so far.
     pub fn grow(&self, encoder: &mut wgpu::CommandEncoder) -> Result<(), Error> {
         for page in self.pages().iter_mut() {
@@ -170,6 +175,8 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        self.heap.pages()[self.page as usize].free.free_range(self.range.clone());
+        if !self.range.is_empty() {
+            self.heap.pages()[self.page as usize].free.free_range(self.range.clone());
+        }
     }
 }

@@ -15,7 +15,9 @@
 //! ```
 //!
 //! A [`Context`] works on the caller's own device, buffers and encoders, with the names of wgpu's ray tracing API.
+//! [`Context::create_shader_module`] runs shaders with `enable wgpu_ray_query` on any device.
 
+mod bind_group;
 mod blas;
 mod build;
 mod cast;
@@ -23,9 +25,13 @@ mod context;
 mod error;
 mod format;
 mod geometry;
+mod hardware;
 mod heap;
+mod path;
+mod resource;
 mod scene;
 mod scene_cast;
+mod shader_module;
 mod tlas;
 pub mod traversal;
 #[doc(hidden)]
@@ -33,12 +39,16 @@ pub mod tuning;
 mod validate;
 
 pub use anyray_gpu::{Gpu, Options, Tiers};
+pub use anyray_lower::{EntryPoint, Lowered};
+pub use bind_group::{BindGroup, BindGroupDescriptor, BindGroupEntry, BindingResource};
 pub use blas::{Blas, BlasBuildEntry};
 pub use cast::{Cast, Hit, HitIds, Outputs, Query, Ray};
 pub use context::{Context, ContextOptions};
 pub use error::Error;
 pub use format::{ANYRAY_MAX_COORDINATE as MAX_COORDINATE, ANYRAY_NONE as NONE};
+pub use path::{Path, Requirements};
 pub use scene::{Instance, Mesh, MeshPart, Scene};
 pub use scene_cast::{AllHits, Hits};
+pub use shader_module::{HEAP_BINDING, lower};
 pub use tlas::{RawInstance, Tlas, TlasInstance};
 pub use validate::{Fault, Statistics};

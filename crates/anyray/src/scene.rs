@@ -3,7 +3,9 @@
 use anyray_gpu::Gpu;
 use wgpu::{AccelerationStructureFlags, AccelerationStructureGeometryFlags, AccelerationStructureUpdateMode};
 
-use crate::{Blas, BlasBuildEntry, Context, Error, MAX_COORDINATE, Tlas, TlasInstance, tlas::IDENTITY};
+use crate::{
+    Blas, BlasBuildEntry, Context, ContextOptions, Error, MAX_COORDINATE, Path, Tlas, TlasInstance, tlas::IDENTITY,
+};
 
 /// Triangles that are placed together. A hit's `geometry` is the index of its part.
 #[derive(Clone, Debug, Default)]
@@ -107,7 +109,7 @@ fn upload<T: bytemuck::Pod>(gpu: &Gpu, what: &'static str, arrays: &[&[T]]) -> R
 impl Scene {
     /// Uploads the meshes and submits their builds. It does not wait for them.
     pub fn build(gpu: &Gpu, meshes: &[Mesh<'_>], instances: &[Instance]) -> Result<Self, Error> {
-        let context = Context::new(gpu)?;
+        let context = Context::with_options(gpu, &ContextOptions { path: Some(Path::Software), ..Default::default() })?;
         let (flags, update_mode) =
             (AccelerationStructureFlags::PREFER_FAST_BUILD, AccelerationStructureUpdateMode::Build);
         let mut sizes = Vec::new();

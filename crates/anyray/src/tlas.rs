@@ -27,6 +27,7 @@ pub struct Tlas {
 #[derive(Debug)]
 struct Shared {
     allocation: Allocation,
+    hardware: Option<wgpu::Tlas>,
     built: Mutex<Option<Built>>,
 }
 
@@ -79,14 +80,20 @@ pub(crate) struct TlasBuild<'a> {
 impl Context {
     /// Reserves a top level with `max_instances` empty slots.
     pub fn create_tlas(&self, descriptor: &wgpu::CreateTlasDescriptor<'_>) -> Result<Tlas, Error> {
-        let allocation =
-            self.heap.allocate(build::max_records(ANYRAY_KIND_INSTANCES, descriptor.max_instances.into()))?;
+        let allocation = self.allocate(build::max_records(ANYRAY_KIND_INSTANCES, descriptor.max_instances.into()))?;
         let instances = vec![None; descriptor.max_instances as usize];
-        Ok(Tlas { shared: Arc::new(Shared { allocation, built: Mutex::new(None) }), instances })
+        let hardware = self.hardware_tlas(descriptor);
+        Ok(Tlas { shared: Arc::new(Shared { allocation, hardware, built: Mutex::new(None) }), instances })
     }
 
     /// The address that `anyray_begin` takes in WGSL. It is an error if the top level is not ready to be traced.
     pub fn tlas_address(&self, tlas: &Tlas) -> Result<u32, Error> {
+        self.require_software("batch casts or stepwise traversal")?;
+        self.check_ready(tlas)?;
+        Ok(tlas.allocation().address())
+    }
+
+    pub(crate) fn check_ready(&self, tlas: &Tlas) -> Result<(), Error> {
         tlas.allocation().check_heap(&self.heap)?;
         let now = self.clock.load(Ordering::Relaxed);
         let mut built = tlas.built();
@@ -95,7 +102,7 @@ impl Context {
             return Err(Error::StaleTlas);
         }
         built.fresh_at = now;
-        Ok(tlas.allocation().address())
+        Ok(())
     }
 }
 
@@ -127,6 +134,15 @@ impl Tlas {
 
     pub(crate) fn allocation(&self) -> &Allocation {
         &self.shared.allocation
+    }
+
+    pub(crate) fn hardware(&self) -> Option<&wgpu::Tlas> {
+        self.shared.hardware.as_ref()
+    }
+
+    /// The same structure, keeping alive only what its last build holds.
+    pub(crate) fn without_slots(&self) -> Self {
+        Self { shared: self.shared.clone(), instances: Vec::new() }
     }
 
     fn built(&self) -> MutexGuard<'_, Option<Built>> {
@@ -197,6 +213,10 @@ impl TlasInstance {
     /// An instance that every ray sees, where its geometry lies.
     pub fn from_blas_untransformed(blas: &Blas) -> Self {
         Self::from_blas_transformed(blas, IDENTITY)
+    }
+
+    pub(crate) fn blas(&self) -> &Blas {
+        &self.blas
     }
 
     /// Changes the bottom level.

@@ -239,6 +239,7 @@ impl Context {
     }
 
     async fn read_records(&self, allocation: &Allocation) -> Result<Vec<Record>, Error> {
+        self.require_software("validation")?;
         allocation.check_heap(&self.heap)?;
         Ok(self.gpu.read(&allocation.buffer(), allocation.bytes()).await?)
     }

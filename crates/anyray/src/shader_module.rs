@@ -1,0 +1,41 @@
+//! Shaders with ray queries: lowered onto the traversal library, or passed to the hardware as they are.
+
+use anyray_gpu::{Module, Shader, Tiers};
+use anyray_lower::Lowered;
+use wgpu::{ShaderModuleDescriptor, ShaderSource};
+
+use crate::{Context, Error, Path, heap::MAX_PAGES, traversal};
+
+/// The first binding of the heap, in each bind group that has a structure. The heap's bindings end at WebGPU's last.
+pub const HEAP_BINDING: u32 = wgpu::Limits::defaults().max_bindings_per_bind_group - MAX_PAGES;
+
+static RAY_QUERY: Module = Module::new("anyray_ray_query", &[], include_str!("shaders/ray_query.wgsl"));
+
+/// Rewrites a shader's ray queries as plain WGSL, for a context with these tiers and one heap binding. It needs no GPU.
+///
+/// [`Context::create_shader_module`] does this itself. The text for [`Tiers::BASELINE`] runs on every device.
+pub fn lower(wgsl: &str, tiers: Tiers) -> Result<Lowered, anyray_lower::Error> {
+    lower_for_heap(wgsl, tiers, 1)
+}
+
+fn lower_for_heap(wgsl: &str, tiers: Tiers, heap_bindings: u32) -> Result<Lowered, anyray_lower::Error> {
+    let library = |group| traversal::include(Shader::new(&RAY_QUERY), tiers, heap_bindings, group, HEAP_BINDING);
+    anyray_lower::lower(wgsl, |group| library(group).source())
+}
+
+impl Context {
+    /// What a shader becomes on the software path with this context's tiers and heap, and what that costs it.
+    pub fn lower(&self, wgsl: &str) -> Result<Lowered, Error> {
+        Ok(lower_for_heap(wgsl, self.gpu.tiers(), self.heap.page_count())?)
+    }
+
+    /// Creates a module from WGSL that may use `enable wgpu_ray_query`. Pipelines are made from it as usual.
+    pub fn create_shader_module(&self, descriptor: ShaderModuleDescriptor<'_>) -> Result<wgpu::ShaderModule, Error> {
+        let source = match (self.path, descriptor.source) {
+            (Path::Hardware, source) => source,
+            (Path::Software, ShaderSource::Wgsl(wgsl)) => ShaderSource::Wgsl(self.lower(&wgsl)?.wgsl.into()),
+            (Path::Software, _) => return Err(Error::Mismatch("only WGSL can be lowered")),
+        };
+        Ok(self.gpu.device().create_shader_module(ShaderModuleDescriptor { label: descriptor.label, source }))
+    }
+}
