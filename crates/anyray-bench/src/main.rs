@@ -1,5 +1,6 @@
 //! The `anyray-bench` command. Each subcommand is one module, with an `Args` and a `run`.
 
+mod inline;
 mod sort;
 mod timer;
 mod trace;
@@ -16,6 +17,8 @@ enum Command {
     Sort(sort::Args),
     /// Time the builder and the batch cast on raw arrays
     Trace(yardstick::Args),
+    /// The same, tracing with an ordinary ray query shader that has been lowered
+    Inline(yardstick::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -24,5 +27,6 @@ fn main() -> anyhow::Result<()> {
     match command {
         Command::Sort(args) => sort::run(&gpu, &args),
         Command::Trace(args) => trace::run(&gpu, &args),
+        Command::Inline(args) => inline::run(&gpu, &args),
     }
 }
