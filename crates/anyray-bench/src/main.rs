@@ -1,6 +1,7 @@
 //! The `anyray-bench` command. Each subcommand is one module, with an `Args` and a `run`.
 
 mod inline;
+mod mip;
 mod sort;
 mod timer;
 mod trace;
@@ -13,6 +14,8 @@ use clap::Parser;
 #[derive(Debug, Parser)]
 #[command(name = "anyray-bench", version)]
 enum Command {
+    /// Time mip chains, beside a copy and the usual method of one pass a level
+    Mip(mip::Args),
     /// Time the radix sort
     Sort(sort::Args),
     /// Time the builder and the batch cast on raw arrays
@@ -25,6 +28,7 @@ fn main() -> anyhow::Result<()> {
     let command = Command::parse();
     let gpu = pollster::block_on(Gpu::open(&Options::from_env()?))?;
     match command {
+        Command::Mip(args) => mip::run(&gpu, &args),
         Command::Sort(args) => sort::run(&gpu, &args),
         Command::Trace(args) => trace::run(&gpu, &args),
         Command::Inline(args) => inline::run(&gpu, &args),

@@ -3,6 +3,7 @@
 mod doctor;
 mod gpu_args;
 mod messages;
+mod mip;
 mod output;
 
 use std::process::ExitCode;
@@ -23,6 +24,8 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Write an image and its mip levels as a KTX2 texture
+    Mip(mip::Args),
     /// List the adapters, test their tiers, and say what to install if none works
     Doctor,
 }
@@ -31,6 +34,7 @@ fn main() -> ExitCode {
     messages::init();
     let Cli { command, gpu } = Cli::parse();
     let result = match command {
+        Command::Mip(args) => mip::run(&args, &gpu),
         Command::Doctor => doctor::run(&gpu),
     };
     match result {

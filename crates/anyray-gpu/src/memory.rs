@@ -16,7 +16,7 @@ const CONSTANT_OVERHEAD_BYTES: usize = 2048;
 
 #[derive(Debug, Default)]
 pub(crate) struct Memory {
-    scratch: HashMap<&'static str, wgpu::Buffer>,
+    scratch: HashMap<(&'static str, usize), wgpu::Buffer>,
     recent_constants: HashMap<Vec<u8>, wgpu::Buffer>,
     older_constants: HashMap<Vec<u8>, wgpu::Buffer>,
     recent_bytes: usize,
@@ -54,9 +54,15 @@ impl Gpu {
     /// Every call that asks for a name gets the same memory. That is safe because the GPU runs commands in order, as
     /// long as each call records all of its work together and relies on nothing from before.
     pub fn scratch(&self, what: &'static str, bytes: u64) -> Result<wgpu::Buffer, Error> {
+        self.scratch_in_lane(what, 0, bytes)
+    }
+
+    /// [`Self::scratch`] with a buffer for each `lane`. Dispatches that write to one buffer wait for each other, and
+    /// those in different lanes need not.
+    pub fn scratch_in_lane(&self, what: &'static str, lane: usize, bytes: u64) -> Result<wgpu::Buffer, Error> {
         self.check_size(what, bytes)?;
         let scratch = &mut lock(&self.shared.memory).scratch;
-        let old = scratch.get(what);
+        let old = scratch.get(&(what, lane));
         if let Some(buffer) = old.filter(|buffer| buffer.size() >= bytes) {
             return Ok(buffer.clone());
         }
@@ -64,7 +70,7 @@ impl Gpu {
         let grown = old.map_or(MIN_BUFFER_BYTES, |buffer| buffer.size() * 3 / 2);
         let size = bytes.max(grown).next_multiple_of(16).min(self.max_binding_bytes());
         let buffer = self.create_buffer(what, size, STORAGE_USAGES);
-        scratch.insert(what, buffer.clone());
+        scratch.insert((what, lane), buffer.clone());
         Ok(buffer)
     }
 

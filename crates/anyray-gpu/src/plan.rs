@@ -1,5 +1,7 @@
 //! A multi-kernel algorithm as a list of named dispatches and their buffers.
 
+use std::sync::OnceLock;
+
 use crate::{Gpu, Module, Shader, gpu::lock};
 
 /// Declares `fn workgroup_index(id: vec3u, counts: vec3u) -> u32`, the index of a workgroup in a
@@ -86,6 +88,8 @@ struct Dispatch {
     shader: Shader,
     bindings: Vec<Binding>,
     workgroups: Workgroups,
+    /// Made when first recorded, so that recording the plan again costs little.
+    bound: OnceLock<(wgpu::ComputePipeline, wgpu::BindGroup)>,
 }
 
 /// Dispatches that run in order, each seeing what the earlier ones wrote.
@@ -118,14 +122,16 @@ impl Plan {
     ) -> &mut Self {
         let workgroups = workgroups.into();
         if !matches!(workgroups, Workgroups::Linear(0)) {
-            self.dispatches.push(Dispatch { shader, bindings: bindings.into_iter().collect(), workgroups });
+            let bindings = bindings.into_iter().collect();
+            self.dispatches.push(Dispatch { shader, bindings, workgroups, bound: OnceLock::new() });
         }
         self
     }
 
     /// Compiles any new kernels and records the dispatches. It never waits for the GPU.
     pub fn record(&self, encoder: &mut wgpu::CommandEncoder) {
-        self.gpu.compile(self.dispatches.iter().map(|dispatch| &dispatch.shader));
+        let new = self.dispatches.iter().filter(|dispatch| dispatch.bound.get().is_none());
+        self.gpu.compile(new.map(|dispatch| &dispatch.shader));
         let profiling = lock(&self.gpu.shared.stages).is_some();
         // Timestamps mark the ends of passes, so a profile gives each dispatch a pass of its own.
         let per_pass = if profiling { 1 } else { usize::MAX };
@@ -137,7 +143,7 @@ impl Plan {
         }
     }
 
-    fn record_dispatch(&self, pass: &mut wgpu::ComputePass<'_>, dispatch: &Dispatch) {
+    fn bind(&self, dispatch: &Dispatch) -> (wgpu::ComputePipeline, wgpu::BindGroup) {
         let kernel = self.gpu.kernel(&dispatch.shader);
         let entries: Vec<_> = (0..)
             .zip(&dispatch.bindings)
@@ -145,8 +151,13 @@ impl Plan {
             .collect();
         let label = Some(dispatch.shader.name());
         let descriptor = wgpu::BindGroupDescriptor { label, layout: &kernel.layout, entries: &entries };
-        pass.set_pipeline(&kernel.pipeline);
-        pass.set_bind_group(0, &self.gpu.device().create_bind_group(&descriptor), &[]);
+        (kernel.pipeline, self.gpu.device().create_bind_group(&descriptor))
+    }
+
+    fn record_dispatch(&self, pass: &mut wgpu::ComputePass<'_>, dispatch: &Dispatch) {
+        let (pipeline, bind_group) = dispatch.bound.get_or_init(|| self.bind(dispatch));
+        pass.set_pipeline(pipeline);
+        pass.set_bind_group(0, bind_group, &[]);
         match &dispatch.workgroups {
             &Workgroups::Linear(count) => {
                 let rows = count.div_ceil(MAX_WORKGROUPS_PER_DIMENSION);

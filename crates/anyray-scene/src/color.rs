@@ -19,7 +19,8 @@ pub(crate) fn linearize(colors: &mut [Vec4]) {
     }
 }
 
-fn srgb_to_linear(value: f32) -> f32 {
+/// The linear value of an sRGB one in 0..1.
+pub fn srgb_to_linear(value: f32) -> f32 {
     if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
 }
 

@@ -28,6 +28,7 @@ mod text;
 mod texture;
 
 pub use camera::{Camera, Projection};
+pub use color::srgb_to_linear;
 pub use environment::Environment;
 pub use error::{Error, ErrorKind};
 pub use files::Resolver;

@@ -1,6 +1,7 @@
 //! Runs the `anyray` binary as a user would. One module a subcommand.
 
 mod doctor;
+mod mip;
 
 use std::{path::PathBuf, process::Command};
 
