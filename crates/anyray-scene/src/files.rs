@@ -4,7 +4,7 @@ use std::{
     cell::Cell,
     fs,
     io::{self, Read},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use crate::{ErrorKind, error::Result, limits};
@@ -24,6 +24,24 @@ pub(crate) fn read_regular(path: &Path) -> io::Result<Vec<u8>> {
     bytes.try_reserve_exact(usize::try_from(metadata.len()).map_err(io::Error::other)?)?;
     fs::File::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+/// The path of a file that a scene in `folder` names. Scenes made on Windows or macOS often get the letter case wrong,
+/// so a part of the name that does not exist stands for the only entry that differs from it in nothing else.
+pub(crate) fn locate(folder: &Path, name: &str) -> PathBuf {
+    name.split('/').fold(folder.to_owned(), |folder, part| {
+        let exact = folder.join(part);
+        if exact.exists() {
+            return exact;
+        }
+        let entries = fs::read_dir(folder.join(".")).into_iter().flatten().flatten();
+        let mut alike =
+            entries.filter(|entry| entry.file_name().to_string_lossy().to_lowercase() == part.to_lowercase());
+        match (alike.next(), alike.next()) {
+            (Some(only), None) => only.path(),
+            _ => exact,
+        }
+    })
 }
 
 /// The files that one scene names.
@@ -54,7 +72,7 @@ impl<'a> Files<'a> {
 
 /// False for URLs, drive letters and network shares, as well as for paths from the root.
 fn is_relative(path: &str) -> bool {
-    !path.starts_with('/') && !path.split('/').next().is_some_and(|first| first.contains(':'))
+    !path.starts_with('/') && !path.contains(':')
 }
 
 /// Where to find a file that an OBJ, MTL or PLY file in `folder` names. Exporters often write the absolute path

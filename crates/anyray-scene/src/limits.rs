@@ -18,6 +18,8 @@ pub const VERTICES: Limit = Limit { what: "vertices", max: 1 << 29 };
 pub const TRIANGLES: Limit = Limit { what: "triangles", max: 1 << 29 };
 /// Placed meshes.
 pub const INSTANCES: Limit = Limit { what: "instances", max: 1 << 24 };
+/// Elements in a glTF accessor that has no buffer view, and so costs the file nothing.
+pub const UNSTORED_ELEMENTS: Limit = Limit { what: "elements in an accessor without data", max: 1 << 24 };
 /// An image's width or height.
 pub const IMAGE_SIDE: Limit = Limit { what: "texels along an image's side", max: 1 << 15 };
 /// Texels in all of a scene's images.

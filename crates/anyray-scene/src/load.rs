@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::{
     Error, ErrorKind, Resolver, Scene,
     error::{Result, ensure},
-    files::{Files, read_regular},
+    files::{Files, locate, read_regular},
     gltf, limits, obj, ply, stl, tangents,
 };
 
@@ -33,8 +33,9 @@ impl Scene {
     pub fn load_with(path: impl AsRef<Path>, options: LoadOptions) -> Result<Self, Error> {
         let path = path.as_ref();
         let file = path.display().to_string();
+        let beside = |name: &str| read_regular(&locate(path.parent().unwrap_or(path), name));
         match read_regular(path) {
-            Ok(bytes) => Self::from_bytes(&file, &bytes, &|name| read_regular(&path.with_file_name(name)), options),
+            Ok(bytes) => Self::from_bytes(&file, &bytes, &beside, options),
             Err(cause) => Err(Error { file, kind: ErrorKind::Unreadable(cause) }),
         }
     }

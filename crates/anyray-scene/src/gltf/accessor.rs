@@ -37,6 +37,8 @@ impl<'a> Accessor<'a> {
         Self::open_with(document, index, widths, |mut accessor, json| {
             if let Some(view) = json.buffer_view {
                 accessor.attach(document, view, json.byte_offset.unwrap_or_default().0)?;
+            } else {
+                limits::UNSTORED_ELEMENTS.check(json.count.0)?;
             }
             if let Some(sparse) = &json.sparse {
                 accessor.sparse = Some(Box::new(accessor.open_sparse(document, sparse)?));

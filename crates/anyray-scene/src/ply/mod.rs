@@ -42,13 +42,15 @@ pub(crate) fn load(bytes: &[u8], files: &Files, options: LoadOptions) -> Result<
 /// Returns the header and the offset of what follows it.
 fn read_header(bytes: &[u8]) -> Result<(Header, usize)> {
     const MAX_HEADER_BYTES: usize = 1 << 20;
+    /// Enough for the first line, and less than any header.
+    const MAGIC_BYTES: usize = 32;
     let head = &bytes[..bytes.len().min(MAX_HEADER_BYTES)];
-    let magic = text::decode(&head[..head.len().min(64)]);
+    let magic = text::decode(&head[..head.len().min(MAGIC_BYTES)]);
     ensure!(Scanner::new(&magic).next_word().is_some_and(|word| word.eq_ignore_ascii_case("ply")), "not a PLY file");
 
     // The parser wants tidy UTF-8 lines. Blank ones become comments, so that its line numbers stay right.
     let mut tidy = String::new();
-    let line_end = if head.contains(&b'\n') && !magic.contains("ply\rf") { b'\n' } else { b'\r' };
+    let line_end = if magic.contains('\n') { b'\n' } else { b'\r' };
     let mut length = 0;
     for line in head.split_inclusive(|&byte| byte == line_end) {
         length += line.len();

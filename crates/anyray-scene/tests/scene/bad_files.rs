@@ -123,7 +123,8 @@ fn gltf() {
         ("/nodes", json!([{"children": [7]}]), "node 7 does not exist"),
         ("/nodes/0/mesh", json!(3), "node 0: mesh 3 does not exist"),
         ("/nodes/0", json!({"mesh": 0, "scale": [1e60, 1, 1]}), "not finite"),
-        ("/nodes/0", copies, "100000000 instances, where the limit is"),
+        ("/nodes", json!([{"children": [1, 2]}, copies, copies]), "20000000 instances, where the limit is"),
+        ("/accessors/0", zeros(400_000_000), "400000000 elements in an accessor without data"),
         ("/accessors/0/count", json!(2), "mesh 0, primitive 0: it uses vertex 2, but there are only 2"),
         ("/accessors/0/count", json!(4), "accessor 0: its 4 elements reach past the 36 bytes"),
         ("/accessors/0/count", json!("3"), "accessors[0].count: invalid type"),
@@ -139,7 +140,7 @@ fn gltf() {
     for (pointer, value, expected) in cases {
         let mut gltf = Gltf::new(&TRIANGLE);
         gltf.indices(&[0u8, 1, 2]);
-        gltf.push("accessors", zeros(100_000_000));
+        gltf.push("accessors", zeros(10_000_000));
         gltf.json["extensionsRequired"] = json!([]);
         *gltf.json.pointer_mut(pointer).unwrap() = value;
         assert_refused("a.glb", gltf.glb(), expected);

@@ -54,6 +54,26 @@ fn obj() {
 }
 
 #[test]
+fn obj_reads_the_same_on_any_number_of_threads() {
+    let mut text = String::new();
+    for seed in 0..1500 {
+        let extras = if seed % 400 < 100 { "/-1/-1" } else { "" };
+        text += &Polygons::random(seed).obj(|vertex| format!("\\\n{}{extras}", vertex as i32 - 12));
+        text += &format!("vt {seed} 0\nf 18001 1/-1 2\ng \\\nv\nusemtl \\\nvn 0 1 0\n");
+    }
+    text += "v 1 2 3 1 0 0\n";
+    let on_threads = |threads, text: &str| {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        pool.install(|| load_with("a.obj", text.as_bytes(), &[], EVERYTHING).map_err(|error| error.to_string()))
+    };
+    let (whole, bad) = (on_threads(1, &text).unwrap(), text.replace("vt 900 0\n", "f 1 2 18002\n"));
+    for threads in [2, 3, 7] {
+        assert!(on_threads(threads, &text).unwrap() == whole);
+        assert_eq!(on_threads(threads, &bad).unwrap_err(), on_threads(1, &bad).unwrap_err());
+    }
+}
+
+#[test]
 fn ply() {
     for mesh in (0..20).map(Polygons::random) {
         resaved(&mesh.ascii_ply()).iter().for_each(|bytes| assert_same(&mesh, "a.Ply", bytes));

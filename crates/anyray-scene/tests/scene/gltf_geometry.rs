@@ -23,9 +23,11 @@ fn square<T: Component>(positions: &[[T; 3]]) -> Gltf {
 fn buffers_may_be_embedded_or_beside_the_file() {
     let mut gltf = square(&SQUARE);
     assert_eq!(world_triangles(&gltf.load()), square_triangles());
-    for uri in
-        [format!("data:application/octet-stream;base64,{}", STANDARD.encode(&gltf.binary)), "d/a%20%C3%A9.bin".into()]
-    {
+    for uri in [
+        format!("data:application/octet-stream;base64,{}", STANDARD.encode(&gltf.binary)),
+        "d/a%20%C3%A9.bin".into(),
+        "./D\\A É.Bin".into(),
+    ] {
         gltf.json["buffers"][0]["uri"] = json!(uri);
         let text = format!("\u{feff}{:#}", gltf.json).replace('\n', "\r\n");
         let folder = tempfile::tempdir().unwrap();
