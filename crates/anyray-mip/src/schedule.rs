@@ -102,3 +102,45 @@ pub fn schedule(sizes: &[[u32; 3]], layers: u32, tile: [u32; 3], most_levels: us
     passes.reverse();
     passes
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Sizes that are too large to check on a software GPU are checked here, an axis at a time.
+    #[test]
+    fn tiles_store_each_texel_once_and_hold_all_that_they_read() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for width in 2..=16384u32 {
+            let (tile, size) = match width <= 2048 && rng.bool() {
+                true => ([16, 8, 8], [width, rng.u32(1..=2048), rng.u32(1..=2048)]),
+                false => ([32, 32, 1], [width, rng.u32(1..=16384), 1]),
+            };
+            let count = size.iter().max().unwrap().ilog2();
+            let sizes: Vec<_> = (0..=count).map(|level| size.map(|side| (side >> level).max(1))).collect();
+            let most_levels = rng.usize(1..=8);
+            let mut made = 0;
+            for pass in schedule(&sizes, 1, tile, most_levels) {
+                assert!(pass.source == made && pass.tilings.len() <= most_levels);
+                made = pass.last();
+                (0..3).for_each(|axis| check_axis(&pass, &sizes[pass.source..], axis));
+            }
+            assert_eq!(made, count as usize);
+        }
+    }
+
+    fn check_axis(pass: &Pass, sizes: &[[u32; 3]], axis: usize) {
+        for (index, tiling) in pass.tilings.iter().enumerate() {
+            let (stride, span, size) = (tiling.stride[axis], tiling.span[axis], sizes[index + 1][axis]);
+            let last_start = (pass.grid[axis] - 1) * stride;
+            assert!(stride <= span || pass.grid[axis] == 1);
+            assert!(last_start < size && size <= last_start + span);
+            assert!(span <= (pass.tile[axis] >> index).max(1));
+            if let Some(before) = pass.tilings[..index].last() {
+                let size_before = sizes[index][axis];
+                assert!(before.stride[axis] == 2 * stride || pass.grid[axis] == 1);
+                assert!(before.span[axis] >= (2 * span + size_before % 2).min(size_before));
+            }
+        }
+    }
+}

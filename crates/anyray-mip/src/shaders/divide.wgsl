@@ -57,7 +57,8 @@ fn divide_alphas(tally: u32, step: u32, passing_in_source: u32) {
         last_passing = find(tally, wanted - 1).bin;
     }
     // Any pivot between those two texels would do. The nearest to the cutoff changes alpha least.
-    let pivot = clamp(alpha_test.lowest_passing, f32(first_failing.bin) / f32(TOP_BIN), f32(last_passing) / f32(TOP_BIN));
+    let gap = vec2f(vec2(first_failing.bin, last_passing)) / f32(TOP_BIN);
+    let pivot = clamp(alpha_test.lowest_passing, gap.x, gap.y);
     atomicStore(&tallies[tally + DIVIDING_BIN], first_failing.bin);
     atomicStore(&tallies[tally + TIES_WANTED], wanted - first_failing.above);
     atomicStore(&tallies[tally + PIVOT], bitcast<u32>(max(pivot, 0.5 / f32(TOP_BIN))));

@@ -7,7 +7,8 @@ var<private> passing_in_source = 0u;
 
 fn count_source(alpha: f32) {
     // Halfway between two codes, the test is safe from how exactly a GPU converts them.
-    passing_in_source += u32(alpha > mix(alpha_test.highest_failing, alpha_test.lowest_passing, 0.5) || alpha >= alpha_test.lowest_passing);
+    let halfway = 0.5 * (alpha_test.highest_failing + alpha_test.lowest_passing);
+    passing_in_source += u32(alpha >= select(halfway, alpha_test.lowest_passing, NUMBER == FLOAT));
 }
 
 fn finish_counting(layer: u32, spread: u32) {
@@ -43,7 +44,8 @@ fn put(level: u32, at: vec3u, texel: vec4f) {
         }
         return;
     }
-    let passes = bin > dividing_bin || (bin == dividing_bin && dither_place(at) >= atomicLoad(&tallies[tally + DIVIDING_PLACE]));
+    let dividing_place = atomicLoad(&tallies[tally + DIVIDING_PLACE]);
+    let passes = bin > dividing_bin || (bin == dividing_bin && dither_place(at) >= dividing_place);
 
     // Two straight lines that meet at the pivot leave clear and opaque texels as they are.
     let pivot = bitcast<f32>(atomicLoad(&tallies[tally + PIVOT]));

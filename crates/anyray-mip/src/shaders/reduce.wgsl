@@ -4,8 +4,8 @@
 // Out: levels[1..=LEVELS] through `put`, and the last of them unrounded in `carry` if another pass follows.
 //
 // A workgroup keeps its part of the newest level in `tile`, as the f32 values that the filter combines. It makes `span`
-// texels of each level and stores the first `stride` of them; the rest are its neighbour's, which odd sizes make it need.
-// So each texel is stored once. Anything in `tile` beyond the span is arbitrary, and reaches no texel within a span.
+// texels of each level and stores the first `stride` of them. The rest, which it needs at odd sizes, are stored by its
+// neighbour. Anything in `tile` beyond the span is arbitrary, and reaches no texel within a span.
 
 @group(0) @binding(0) var<uniform> levels: array<Level, LEVEL_SLOTS>;
 @group(0) @binding(2) var<storage, read_write> carry: array<vec4f>;
@@ -26,15 +26,19 @@ struct Taps {
     weights: mat3x3f,
 }
 
+fn has_three_taps(level: u32) -> vec3<bool> {
+    return vec3(ODD) & (levels[level - 1].size > 2 * levels[level].size);
+}
+
 // Of a size 2n + 1, texel i covers (n - i) / n of texel 2i, all of the next, and (i + 1) / n of the third.
 fn taps_of(level: u32, at: vec3u) -> Taps {
-    let before = levels[level - 1].size;
     let n = levels[level].size;
-    let three = vec3(ODD) & (before > 2 * n);
+    let three = has_three_taps(level);
     let scale = levels[level - 1].inverse_size;
     let first = select(vec3(0.5), (vec3f(n) - vec3f(at)) * scale, three);
     let second = select(vec3(0.5), vec3f(n) * scale, three);
-    return Taps(three, vec3u(before > n), transpose(mat3x3f(first, second, (vec3f(at) + 1.0) * scale)));
+    let third = (vec3f(at) + 1.0) * scale;
+    return Taps(three, vec3u(levels[level - 1].size > n), transpose(mat3x3f(first, second, third)));
 }
 
 fn along(taps: Taps, axis: u32, a: vec4f, b: vec4f, c: vec4f) -> vec4f {
@@ -48,14 +52,14 @@ fn index_in(size: vec3u, at: vec3u) -> u32 {
     return (at.z * size.y + at.y) * size.x + at.x;
 }
 
-// A texel of levels[0]. `mine` says that no other invocation counts it.
-fn fetch(wanted: vec3u, mine: bool) -> vec4f {
+// A texel of levels[0]. Alpha coverage counts those before `end`, so that each is counted once.
+fn fetch(wanted: vec3u, end: vec3u) -> vec4f {
     let at = min(wanted, levels[0].size - 1);
     if FROM_CARRY {
         return carry[levels[0].carry_start + index_in(levels[0].size, at)];
     }
     let texel = read_source(at);
-    if mine && all(at == wanted) {
+    if all(wanted < end) {
         count_source(texel.a);
     }
     return to_filtered(texel);
@@ -107,21 +111,22 @@ fn strip_along(taps: Taps, axis: u32, a: Strip, b: Strip, c: Strip) -> Strip {
     );
 }
 
-// The column of levels[0] that starts at `top`, filtered along y. Of its texels, this workgroup counts those before `end`.
+// The column of levels[0] that starts at `top`, filtered along y.
 fn column(top: vec3u, end: vec3u) -> Strip {
     let down = vec3u(0, 1, 0);
     let at = top / HALVING;
-    let t0 = fetch(top, all(top < end));
-    let t1 = fetch(top + down, all(top + down < end));
-    let t2 = fetch(top + 2 * down, all(top + 2 * down < end));
-    let t3 = fetch(top + 3 * down, all(top + 3 * down < end));
-    let t4 = fetch(top + 4 * down, all(top + 4 * down < end));
-    let t5 = fetch(top + 5 * down, all(top + 5 * down < end));
-    let t6 = fetch(top + 6 * down, all(top + 6 * down < end));
-    let t7 = fetch(top + 7 * down, all(top + 7 * down < end));
+    let t0 = fetch(top, end);
+    let t1 = fetch(top + down, end);
+    let t2 = fetch(top + 2 * down, end);
+    let t3 = fetch(top + 3 * down, end);
+    let t4 = fetch(top + 4 * down, end);
+    let t5 = fetch(top + 5 * down, end);
+    let t6 = fetch(top + 6 * down, end);
+    let t7 = fetch(top + 7 * down, end);
     var t8 = t7;
     if ODD {
-        t8 = fetch(top + 8 * down, top.y + 9 == levels[0].size.y && all(top + 8 * down < end));
+        // This is the first texel of the strip below, if there is one.
+        t8 = fetch(top + 8 * down, select(vec3(0u), end, top.y + 9 == levels[0].size.y));
     }
     return Strip(
         along(taps_of(1, at), 1, t0, t1, t2), along(taps_of(1, at + down), 1, t2, t3, t4),
@@ -157,7 +162,8 @@ fn first_level(workgroup: vec3u, invocation: vec3u) {
         right = slab(taps, top + vec3(1, 0, 0), end);
     }
     var next = right;
-    if taps.three.x {
+    // A barrier needs a condition that is plainly uniform, which no part of `taps` is.
+    if has_three_taps(1).x {
         keep_strip(local, left);
         workgroupBarrier();
         let first = slot(1, vec3(min(local.x + 1, TILE.x - 1), local.yz));
@@ -189,7 +195,8 @@ fn tile_row(taps: Taps, first: u32) -> vec4f {
 
 fn tile_slice(taps: Taps, first: u32, pitch: u32) -> vec4f {
     let second = first + taps.second.y * pitch;
-    return along(taps, 1, tile_row(taps, first), tile_row(taps, second), tile_row(taps, second + u32(taps.three.y) * pitch));
+    let third = second + u32(taps.three.y) * pitch;
+    return along(taps, 1, tile_row(taps, first), tile_row(taps, second), tile_row(taps, third));
 }
 
 // Makes a level from the one in `tile`, an invocation to a texel.

@@ -142,7 +142,8 @@ impl Subject {
                         };
                         assert!(
                             (found[channel] - expected[channel]).abs() <= allowed,
-                            "{:?} {:?} with {options:?}: step {step}, layer {layer}, texel {index}: {found:?}, not {expected:?}",
+                            "{:?} {:?} {options:?}: step {step}, layer {layer}, texel {index}: {found:?}, not \
+                             {expected:?}",
                             codec.format,
                             self.texture.size(),
                         );
