@@ -5,7 +5,7 @@ use std::ops::Range;
 #[non_exhaustive]
 pub enum Error {
     /// A buffer slice is too short for the count.
-    #[error("the {what} need {needed} bytes, but their buffer slice has {size}")]
+    #[error("the buffer slice of the {what} has {size} bytes, and needs {needed}")]
     ShortBuffer {
         /// What the buffer holds.
         what: &'static str,
@@ -21,7 +21,7 @@ pub enum Error {
         what: &'static str,
     },
     /// A buffer slice starts where it cannot be bound.
-    #[error("the {what} start at byte {offset}, which is not a multiple of {alignment}")]
+    #[error("the buffer slice of the {what} starts at byte {offset}, which is not a multiple of {alignment}")]
     Misaligned {
         /// What the buffer holds.
         what: &'static str,

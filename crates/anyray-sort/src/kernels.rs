@@ -23,11 +23,23 @@ wgsl_struct! {
         pub first_bit: u32,
         pub end_bit: u32,
         pub capacity: u32,
-        /// Where the count is in its binding.
-        pub first_word: u32,
+        /// Where a GPU count is in its binding.
+        pub count_word: u32,
+        /// Where the segments' offsets start in their binding.
+        pub offsets_word: u32,
+        pub segments: u32,
+        /// The workgroups that count and scatter, each of which has a row of counts.
+        pub tiles: u32,
         /// The rows that a reduce workgroup scans.
         pub chunk_rows: u32,
-        pub unused: u32,
+    }
+
+    /// Keys that are sorted together by several workgroups: all of them, or one long segment.
+    pub(crate) struct Span {
+        pub first_key: u32,
+        pub end_key: u32,
+        /// The workgroup that takes the first keys. The following ones take the rest.
+        pub first_tile: u32,
     }
 }
 
@@ -38,37 +50,21 @@ macro_rules! modules {
     )*};
 }
 modules! {
-    static DIGITS = "digits" [&CONSTANTS, Params::WGSL];
+    static COMMON = "common" [&CONSTANTS, Params::WGSL];
+    static DIGITS = "digits" [&COMMON];
     static RANK = "rank" [&DIGITS];
     static ITEMS = "items" [&RANK];
+    static LOCAL = "local" [&ITEMS];
+    static TILES = "tiles" [&DIGITS, Span::WGSL, &WORKGROUP_INDEX];
     pub(crate) static KEY_32 = "key_32" [];
     pub(crate) static KEY_64 = "key_64" [];
     pub(crate) static HOST_COUNT = "host_count" [];
     pub(crate) static GPU_COUNT = "gpu_count" [];
-    pub(crate) static SINGLE = "single" [&ITEMS];
-    pub(crate) static COUNT = "count" [&DIGITS, &WORKGROUP_INDEX];
-    pub(crate) static REDUCE = "reduce" [&DIGITS];
-    pub(crate) static SCATTER = "scatter" [&ITEMS, &WORKGROUP_INDEX];
-}
-
-/// The keys that one workgroup holds: `rounds` for each of its threads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Tile {
-    pub threads: u32,
-    pub rounds: u32,
-}
-
-impl Tile {
-    pub const fn keys(self) -> u32 {
-        self.threads * self.rounds
-    }
-}
-
-/// What moves with the keys.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Payload {
-    None,
-    Values,
-    /// Values that start as each key's index, and so are not read.
-    Indices,
+    pub(crate) static ONE_SPAN = "one_span" [];
+    pub(crate) static LISTED_SPANS = "listed_spans" [];
+    pub(crate) static SINGLE = "single" [&LOCAL];
+    pub(crate) static SEGMENTS = "segments" [&LOCAL, Span::WGSL, &WORKGROUP_INDEX];
+    pub(crate) static COUNT = "count" [&TILES];
+    pub(crate) static REDUCE = "reduce" [&COMMON];
+    pub(crate) static SCATTER = "scatter" [&ITEMS, &TILES];
 }

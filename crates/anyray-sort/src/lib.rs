@@ -1,11 +1,14 @@
-//! A stable radix sort for wgpu.
+#![doc = include_str!("../README.md")]
 
 mod error;
+mod job;
 mod kernels;
 mod key;
 mod passes;
 mod shape;
 mod sort;
+#[cfg(test)]
+mod tests;
 
 pub use anyray_gpu::{Gpu, Plan};
 pub use error::Error;

@@ -7,8 +7,8 @@ use wgpu::BufferSlice;
 
 use crate::{
     Error, KeyType,
-    kernels::Payload,
-    passes::{Count, Job},
+    job::{Job, Payload, Words},
+    passes,
     shape::Shape,
 };
 
@@ -25,6 +25,7 @@ pub struct Sort<'a> {
     keys: BufferSlice<'a>,
     count: u32,
     gpu_count: Option<BufferSlice<'a>>,
+    segments: Option<(BufferSlice<'a>, u32)>,
     payload: Payload,
     values: Option<BufferSlice<'a>>,
     bits: Range<u32>,
@@ -40,6 +41,7 @@ impl<'a> Sort<'a> {
             keys,
             count,
             gpu_count: None,
+            segments: None,
             payload: Payload::None,
             values: None,
             bits: 0..key_type.bits(),
@@ -58,7 +60,7 @@ impl<'a> Sort<'a> {
         Self { payload: Payload::Indices, values: Some(indices), ..self }
     }
 
-    /// Says that only the values or indices are wanted. That saves a little time and leaves the keys in no set order.
+    /// Says that only the values or indices are wanted. That saves a little time and leaves the keys unspecified.
     pub fn discard_keys(self) -> Self {
         Self { keeps_keys: false, ..self }
     }
@@ -82,6 +84,15 @@ impl<'a> Sort<'a> {
         Self { gpu_count: Some(count), ..self }
     }
 
+    /// Sorts each of `count` segments by itself. `offsets` holds `count + 1` `u32`s that never fall, and segment `i` is
+    /// the keys from `offsets[i]` up to `offsets[i + 1]`. Segments may be of any lengths, mixed or empty.
+    ///
+    /// Offsets are clamped to the number of keys, and items outside every segment are left as they are. An argsort's
+    /// indices count from the first key, not from their segment. Offsets that fall leave the items unspecified.
+    pub fn segments(self, offsets: BufferSlice<'a>, count: u32) -> Self {
+        Self { segments: Some((offsets, count)), ..self }
+    }
+
     /// Records the sort. It never waits for the GPU, and reuses the scratch memory that `gpu` keeps.
     pub fn record(&self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder) -> Result<(), Error> {
         let mut plan = Plan::new(gpu);
@@ -93,7 +104,7 @@ impl<'a> Sort<'a> {
     /// Appends the sort's dispatches to a longer plan, whose one compute pass they then share.
     pub fn append_to(&self, plan: &mut Plan) -> Result<(), Error> {
         let job = self.check(plan.gpu())?;
-        job.append_to(plan, Shape::choose(plan.gpu(), &job))
+        passes::append(plan, &job, Shape::choose(plan.gpu(), &job))
     }
 
     pub(crate) fn check(&self, gpu: &Gpu) -> Result<Job, Error> {
@@ -117,17 +128,23 @@ impl<'a> Sort<'a> {
                 None => Ok(table.bind_words(alignment)),
             }
         };
-        let count = match self.gpu_count {
-            Some(count) => Count::Gpu(table("count's words", count, 1)?),
-            None => Count::Host,
+        let gpu_count = self.gpu_count.map(|count| table("key count", count, 1)).transpose()?;
+        let segments = match self.segments {
+            Some((offsets, count)) => Some((table("offsets", offsets, u64::from(count) + 1)?, count)),
+            None => None,
+        };
+        let values = match &values {
+            Some(values) => values.bind(),
+            None => gpu.scratch("the sort's absent values", 0)?.into(),
         };
         Ok(Job {
             key_type: self.key_type,
             keys: keys.bind(),
             payload: self.payload,
-            values: values.map_or(Binding::Unused, |values| values.bind()),
+            values,
             capacity: self.count,
-            count,
+            gpu_count,
+            segments,
             bits: self.bits.clone(),
             descending: self.descending,
             keeps_keys: self.keeps_keys || self.payload == Payload::None,
@@ -166,10 +183,10 @@ impl<'a> Region<'a> {
         self.bind_from(self.bytes.start)
     }
 
-    /// Binds from the last offset that allows it, and says how many words later the region starts.
-    fn bind_words(&self, alignment: u64) -> (Binding, u32) {
+    /// Binds from the last offset at which a binding may start.
+    fn bind_words(&self, alignment: u64) -> Words {
         let lead = self.bytes.start % alignment;
-        (self.bind_from(self.bytes.start - lead), (lead / WORD_BYTES) as u32)
+        Words { binding: self.bind_from(self.bytes.start - lead), first: (lead / WORD_BYTES) as u32 }
     }
 
     fn bind_from(&self, offset: u64) -> Binding {

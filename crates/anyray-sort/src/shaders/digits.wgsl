@@ -1,8 +1,4 @@
-// The parameters that every kernel binds, and how a key is cut into digits.
-
-@group(0) @binding(0) var<uniform> params: Params;
-
-const TILE = THREADS * ROUNDS;
+// How a key is cut into digits. Needs key_32.wgsl or key_64.wgsl.
 
 // Up to DIGIT_BITS bits of one of the key's words.
 struct Digit {
@@ -26,8 +22,4 @@ fn digit_of(key: Key, digit: Digit) -> u32 {
         word ^= bitcast<u32>(bitcast<i32>(word) >> 31u) >> 1u;
     }
     return ((word ^ digit.flips) >> digit.shift) & ((1u << digit.width) - 1u);
-}
-
-fn divide_up(count: u32, size: u32) -> u32 {
-    return (count + size - 1u) / size;
 }

@@ -3,5 +3,5 @@
 @group(0) @binding(1) var<storage, read> count_words: array<u32>;
 
 fn key_count() -> u32 {
-    return min(count_words[params.first_word], params.capacity);
+    return min(count_words[params.count_word], params.capacity);
 }

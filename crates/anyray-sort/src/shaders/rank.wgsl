@@ -24,7 +24,7 @@ var<private> order: array<u32, ROUNDS>;
 
 // The place in the tile of a thread's item.
 fn place_of(thread: u32, round: u32) -> u32 {
-    return (thread >> LANE_BITS) * (LANES * ROUNDS) + round * LANES + (thread & (LANES - 1u));
+    return (thread >> LANE_BITS) * (LANES * ROUNDS) + round * LANES + ((thread % LANES) ^ LANE_FLIPS);
 }
 
 fn counter_row(thread: u32) -> u32 {
