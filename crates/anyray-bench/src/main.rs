@@ -2,6 +2,7 @@
 
 mod inline;
 mod mip;
+mod render;
 mod sort;
 mod timer;
 mod trace;
@@ -16,6 +17,8 @@ use clap::Parser;
 enum Command {
     /// Time mip chains, beside a copy and the usual method of one pass a level
     Mip(mip::Args),
+    /// Time the path tracer, and measure its noise
+    Render(render::Args),
     /// Time the radix sort
     Sort(sort::Args),
     /// Time the builder and the batch cast on raw arrays
@@ -29,6 +32,7 @@ fn main() -> anyhow::Result<()> {
     let gpu = pollster::block_on(Gpu::open(&Options::from_env()?))?;
     match command {
         Command::Mip(args) => mip::run(&gpu, &args),
+        Command::Render(args) => render::run(&gpu, &args),
         Command::Sort(args) => sort::run(&gpu, &args),
         Command::Trace(args) => trace::run(&gpu, &args),
         Command::Inline(args) => inline::run(&gpu, &args),

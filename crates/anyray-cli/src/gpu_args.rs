@@ -2,6 +2,8 @@
 
 use anyray_gpu::{Error, Gpu, Options, Tiers};
 
+use crate::messages::timed;
+
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "GPU")]
 pub struct GpuArgs {
@@ -22,6 +24,15 @@ impl GpuArgs {
 
     /// Opens the chosen GPU.
     pub fn open(&self) -> Result<Gpu, Error> {
-        pollster::block_on(Gpu::open(&self.options()?))
+        timed("opening the GPU", || pollster::block_on(Gpu::open(&self.options()?)))
+    }
+
+    /// Opens the chosen GPU while `work` runs, since a driver takes a good part of a second to start.
+    pub fn open_during<T>(&self, work: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<(Gpu, T)> {
+        std::thread::scope(|scope| {
+            let opening = scope.spawn(|| self.open());
+            let result = work()?;
+            Ok((opening.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?, result))
+        })
     }
 }

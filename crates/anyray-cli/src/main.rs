@@ -1,10 +1,16 @@
 //! The `anyray` command. Each subcommand is one module, with an `Args` and a `run`.
 
+mod cast;
 mod doctor;
 mod gpu_args;
+mod info;
+mod merge;
 mod messages;
 mod mip;
 mod output;
+mod render;
+mod scene;
+mod values;
 
 use std::process::ExitCode;
 
@@ -26,6 +32,14 @@ struct Cli {
 enum Command {
     /// Write an image and its mip levels as a KTX2 texture
     Mip(mip::Args),
+    /// Path-trace scenes to PNG or EXR
+    Render(Box<render::Args>),
+    /// Join renders of adjoining --samples ranges
+    Merge(merge::Args),
+    /// Cast a NumPy array of rays at a scene
+    Cast(cast::Args),
+    /// Count and measure a scene's triangles
+    Info(info::Args),
     /// List the adapters, test their tiers, and say what to install if none works
     Doctor,
 }
@@ -35,13 +49,17 @@ fn main() -> ExitCode {
     let Cli { command, gpu } = Cli::parse();
     let result = match command {
         Command::Mip(args) => mip::run(&args, &gpu),
+        Command::Render(args) => render::run(&args, &gpu),
+        Command::Merge(args) => merge::run(&args),
+        Command::Cast(args) => cast::run(&args, &gpu),
+        Command::Info(args) => info::run(&args),
         Command::Doctor => doctor::run(&gpu),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             messages::report(&error);
-            ExitCode::FAILURE
+            if render::is_interrupted() { render::INTERRUPTED_STATUS.into() } else { ExitCode::FAILURE }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What goes to standard error: errors, and the warnings that anyray's libraries log.
 
-use std::io::Write;
+use std::{io::Write, time::Instant};
 
 use log::{Level, LevelFilter};
 
@@ -21,4 +21,12 @@ pub fn report(error: &anyhow::Error) {
     if error.downcast_ref::<std::io::Error>().is_none_or(|error| error.kind() != std::io::ErrorKind::BrokenPipe) {
         eprintln!("error: {error:#}");
     }
+}
+
+/// Logs how long `work` takes, for `ANYRAY_LOG=anyray=info`.
+pub fn timed<T>(what: &str, work: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let result = work();
+    log::info!("{what} took {:.0} ms", start.elapsed().as_secs_f64() * 1e3);
+    result
 }

@@ -1,5 +1,4 @@
 //! Output files that appear whole or not at all.
-#![allow(dead_code)]
 
 use std::{
     fs::File,
@@ -37,10 +36,19 @@ impl Output {
         write().with_context(|| self.failure())
     }
 
+    /// The folder that the file goes in.
+    pub fn folder(&self) -> Result<PathBuf> {
+        Ok(self.target()?.with_file_name(""))
+    }
+
+    /// A link stays a link: the file that it points to is what gets replaced.
+    fn target(&self) -> std::io::Result<PathBuf> {
+        self.path.canonicalize().or_else(|_| std::path::absolute(&self.path))
+    }
+
     /// A new temporary file, and the path that it is to have.
     fn draft(&self) -> Result<(NamedTempFile, PathBuf)> {
-        // A link stays a link: the file that it points to is what gets replaced.
-        let target = self.path.canonicalize().or_else(|_| std::path::absolute(&self.path))?;
+        let target = self.target()?;
         let old = target.metadata().ok();
         ensure!(!self.path.to_string_lossy().ends_with(std::path::is_separator), "it names a folder");
         ensure!(old.as_ref().is_none_or(|old| old.is_file()), "it exists and is not a regular file");
@@ -55,7 +63,8 @@ impl Output {
         Ok((draft, target))
     }
 
-    fn failure(&self) -> String {
+    /// What to say if writing fails.
+    pub fn failure(&self) -> String {
         format!("cannot write {}", self.path.display())
     }
 }

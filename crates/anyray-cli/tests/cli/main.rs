@@ -1,7 +1,10 @@
 //! Runs the `anyray` binary as a user would. One module a subcommand.
 
+mod cast;
 mod doctor;
+mod info;
 mod mip;
+mod render;
 
 use std::{path::PathBuf, process::Command};
 
@@ -13,13 +16,26 @@ impl Workspace {
         Self(tempfile::tempdir().unwrap())
     }
 
+    /// With `cube.obj`, the cube from -1 to 1.
+    fn with_cube() -> Self {
+        let workspace = Self::new();
+        let vertices = "v -1 -1 -1\nv 1 -1 -1\nv -1 1 -1\nv 1 1 -1\nv -1 -1 1\nv 1 -1 1\nv -1 1 1\nv 1 1 1\n";
+        let faces = "f 1 3 4 2\nf 5 6 8 7\nf 1 2 6 5\nf 3 7 8 4\nf 1 5 7 3\nf 2 4 8 6\n";
+        std::fs::write(workspace.path("cube.obj"), [vertices, faces].concat()).unwrap();
+        workspace
+    }
+
     fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
     /// The names of everything in the folder, in order.
     fn names(&self) -> Vec<String> {
-        let entries = std::fs::read_dir(self.path("")).unwrap();
+        self.names_in("")
+    }
+
+    fn names_in(&self, folder: &str) -> Vec<String> {
+        let entries = std::fs::read_dir(self.path(folder)).unwrap();
         let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
         names.sort();
         names

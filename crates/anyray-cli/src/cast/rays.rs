@@ -1,0 +1,98 @@
+//! Reading rays from a NumPy `.npy` file, a piece at a time.
+
+use std::{
+    fs::File,
+    io::{Read, Seek, SeekFrom},
+    ops::Range,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use anyray::Ray;
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
+
+/// An N×6 or N×8 array whose header and length have been checked.
+#[derive(Debug)]
+pub struct RayFile {
+    path: PathBuf,
+    /// The number of rays.
+    pub count: u64,
+    columns: u64,
+    order: Order,
+    data_offset: u64,
+    value_bytes: u64,
+    decode: fn(&[u8]) -> Vec<f32>,
+}
+
+impl RayFile {
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::check(path).with_context(|| Self::failure(path))
+    }
+
+    fn check(path: &Path) -> Result<Self> {
+        let metadata = path.metadata()?;
+        ensure!(metadata.is_file(), "it is not a regular file");
+        let mut file = File::open(path)?;
+        let header = NpyHeader::from_reader(&mut file).context("it is not a .npy file as numpy.save writes them")?;
+        let &[count, columns @ (6 | 8)] = header.shape() else {
+            let shape: Vec<_> = header.shape().iter().map(u64::to_string).collect();
+            bail!(
+                "its shape is ({}), but rays are N×6 (origin, direction) or N×8 (origin, t_min, direction, t_max)",
+                shape.join(", ")
+            );
+        };
+        let layout = match header.dtype() {
+            DType::Plain(kind) if kind.type_char() == TypeChar::Float => (kind.size_field(), kind.endianness()),
+            _ => (0, Endianness::Irrelevant),
+        };
+        let decode: fn(&[u8]) -> Vec<f32> = match layout {
+            (4, Endianness::Little) => |bytes| decode_all(bytes, f32::from_le_bytes),
+            (4, Endianness::Big) => |bytes| decode_all(bytes, f32::from_be_bytes),
+            (8, Endianness::Little) => |bytes| decode_all(bytes, |value| f64::from_le_bytes(value) as f32),
+            (8, Endianness::Big) => |bytes| decode_all(bytes, |value| f64::from_be_bytes(value) as f32),
+            _ => bail!("its dtype is {}, but rays are float32 or float64", header.dtype().descr()),
+        };
+        let (data_offset, value_bytes) = (file.stream_position()?, layout.0);
+        let present = metadata.len().saturating_sub(data_offset) / (columns * value_bytes);
+        ensure!(present >= count, "it is cut off: it has room for {present} of its {count} rays");
+        Ok(Self { path: path.to_owned(), count, columns, order: header.order(), data_offset, value_bytes, decode })
+    }
+
+    /// Reads some of the rays. Several threads may do so at once.
+    pub fn read(&self, rays: Range<u64>) -> Result<Vec<Ray>> {
+        let count = rays.end - rays.start;
+        let read = || {
+            let mut file = File::open(&self.path)?;
+            let mut bytes = vec![0; (count * self.columns * self.value_bytes) as usize];
+            // A Fortran-ordered file has a run of values for each column, and a C-ordered one a single run.
+            let (runs, first) =
+                if self.order == Order::C { (1, rays.start * self.columns) } else { (self.columns, rays.start) };
+            let run_bytes = bytes.len() / runs as usize;
+            for (run, bytes) in (0..).zip(bytes.chunks_mut(run_bytes)) {
+                file.seek(SeekFrom::Start(self.data_offset + (run * self.count + first) * self.value_bytes))?;
+                file.read_exact(bytes)?;
+            }
+            std::io::Result::Ok((self.decode)(&bytes))
+        };
+        let values = read().with_context(|| Self::failure(&self.path))?;
+        let (ray_stride, column_stride) =
+            if self.order == Order::C { (self.columns as usize, 1) } else { (1, count as usize) };
+        let ray = |ray: usize| {
+            let value = |column: usize| values[ray * ray_stride + column * column_stride];
+            let vector = |first| [value(first), value(first + 1), value(first + 2)];
+            match self.columns {
+                6 => Ray::new(vector(0), vector(3)),
+                _ => Ray { origin: vector(0), t_min: value(3), direction: vector(4), t_max: value(7) },
+            }
+        };
+        Ok((0..count as usize).map(ray).collect())
+    }
+
+    fn failure(path: &Path) -> String {
+        format!("cannot read rays from {}", path.display())
+    }
+}
+
+fn decode_all<const N: usize>(bytes: &[u8], decode: impl Fn([u8; N]) -> f32) -> Vec<f32> {
+    bytes.as_chunks().0.iter().map(|&value| decode(value)).collect()
+}

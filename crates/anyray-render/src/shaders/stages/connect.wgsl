@@ -1,0 +1,27 @@
+// Traces the shadow rays.
+//
+// Input: `shadows`. Output: on the film, the light of those that nothing stops.
+
+fn queue_length() -> u32 {
+    return atomicLoad(&control.shadows);
+}
+
+fn queue_draw(count: u32) -> u32 {
+    return atomicAdd(&control.next_shadow, count);
+}
+
+fn queue_kind(slot: u32) -> u32 {
+    return select(SCATTERED_RAY, PUNCTUAL_RAY, load_shadow(slot).punctual);
+}
+
+fn queue_begin(walk: ptr<function, AnyrayTraversal>, slot: u32) {
+    let shadow = load_shadow(slot);
+    begin_ray(walk, shadow.origin, shadow.direction, shadow.t_max);
+}
+
+fn queue_finish(slot: u32, found: AnyrayHit) {
+    if !anyray_is_hit(found) {
+        let shadow = load_shadow(slot);
+        film_add_color(shadow.pixel, COLOR_CHANNEL, shadow.radiance);
+    }
+}

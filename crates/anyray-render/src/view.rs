@@ -1,0 +1,133 @@
+//! Cameras with their image size: given, taken from a file, or framed round a scene.
+
+use std::f32::consts::TAU;
+
+use anyray_scene::{Bounds, Camera, Projection};
+use glam::{Affine3A, Mat3, Mat4, Quat, Vec2, Vec3, vec2};
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Up, error::require};
+
+/// A pixel's coordinates are 16 bits each.
+const MAX_SIDE: u32 = 1 << 16;
+/// How much of the picture's width or height a framed scene's box fills.
+const FRAME_FILL: f32 = 0.94;
+/// A framed view is from this far to the right of the front and this far above it, in degrees.
+const FRAME_ANGLES: [f32; 2] = [25.0, 18.0];
+/// A scene that is this much thinner than it is broad is framed from near its face.
+const FLAT_RATIO: f32 = 0.2;
+
+/// A camera and the picture that it takes. Pixel (0, 0) is the top left one, and its centre is at (0.5, 0.5).
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct View {
+    /// Pixels in a row.
+    pub width: u32,
+    /// Rows.
+    pub height: u32,
+    /// Whether its rays are parallel instead of meeting at a pinhole.
+    #[serde(default)]
+    pub orthographic: bool,
+    /// The horizontal focal length in pixels; for an orthographic view, pixels to a unit of length.
+    pub fx: f32,
+    /// The same vertically.
+    pub fy: f32,
+    /// Where the camera's axis meets the picture, in pixels from the left.
+    pub cx: f32,
+    /// The same in pixels from the top.
+    pub cy: f32,
+    /// The rows of a rigid transform. The camera looks along its -Z, with +Y up and +X to the right.
+    pub camera_to_world: [[f32; 4]; 4],
+}
+
+impl View {
+    /// A pinhole camera with a vertical field of view in radians.
+    pub fn perspective([width, height]: [u32; 2], camera_to_world: Affine3A, y_fov: f32) -> Self {
+        let (cx, cy) = (width as f32 / 2.0, height as f32 / 2.0);
+        let focal = cy / (y_fov / 2.0).tan();
+        let camera_to_world = Mat4::from(camera_to_world).transpose().to_cols_array_2d();
+        Self { width, height, orthographic: false, fx: focal, fy: focal, cx, cy, camera_to_world }
+    }
+
+    /// A pinhole camera at `eye`. If it looks straight up or down, the scene's front is at the bottom of the picture.
+    pub fn look_at(size: [u32; 2], eye: Vec3, target: Vec3, up: Up, y_fov: f32) -> Result<Self, Error> {
+        let back = (eye.as_dvec3() - target.as_dvec3()).try_normalize();
+        let back =
+            back.ok_or_else(|| Error::InvalidSetting("the eye and the target must be two finite points".into()))?;
+        let right = up.axis().as_dvec3().cross(back).try_normalize();
+        let right = right.map_or(up.rotation() * Vec3::X, |right| right.as_vec3());
+        let rotation = Mat3::from_cols(right, back.as_vec3().cross(right), back.as_vec3());
+        Ok(Self::perspective(size, Affine3A::from_mat3_translation(rotation, eye), y_fov))
+    }
+
+    /// A scene file's camera, keeping its vertical extent and square pixels.
+    pub fn from_camera(size: [u32; 2], camera: &Camera) -> Self {
+        match camera.projection {
+            Projection::Perspective { y_fov, .. } => Self::perspective(size, camera.transform, y_fov),
+            Projection::Orthographic { half_height, .. } => {
+                let scale = size[1] as f32 / (2.0 * half_height.abs());
+                Self { orthographic: true, fx: scale, fy: scale, ..Self::perspective(size, camera.transform, 1.0) }
+            }
+        }
+    }
+
+    /// `count` views evenly spaced round the up axis, all from the one distance at which each shows the whole box.
+    pub fn framing(size: [u32; 2], bounds: Option<Bounds>, up: Up, y_fov: f32, count: u32) -> Vec<Self> {
+        let Bounds { min, max } = bounds.unwrap_or(Bounds { min: -Vec3::ONE, max: Vec3::ONE });
+        let (centre, half) = (min / 2.0 + max / 2.0, max / 2.0 - min / 2.0);
+        let upright = (up.rotation().inverse() * half).abs();
+        let is_flat = |thin: f32, a: f32, b: f32| thin < FLAT_RATIO * a.min(b);
+        let [mut azimuth, mut elevation] = FRAME_ANGLES.map(f32::to_radians);
+        if is_flat(upright.z, upright.x, upright.y) {
+            (azimuth, elevation) = (azimuth / 2.0, elevation / 2.0);
+        } else if is_flat(upright.x, upright.y, upright.z) {
+            (azimuth, elevation) = (TAU / 4.0 - azimuth / 2.0, elevation / 2.0);
+        } else if is_flat(upright.y, upright.x, upright.z) {
+            elevation = TAU / 8.0;
+        }
+        let turn = |view: u32| Quat::from_rotation_y(azimuth + TAU * view as f32 / count as f32);
+        let rotations: Vec<_> =
+            (0..count).map(|view| up.rotation() * turn(view) * Quat::from_rotation_x(-elevation)).collect();
+
+        let slopes = FRAME_FILL * (y_fov / 2.0).tan() * vec2(size[0] as f32 / size[1] as f32, 1.0);
+        let corners =
+            (0..8).map(|i| half * Vec3::from_array([1, 2, 4].map(|bit| if i & bit == 0 { -1.0 } else { 1.0 })));
+        let seen = corners.flat_map(|corner| rotations.iter().map(move |rotation| rotation.inverse() * corner));
+        // The nearest corner stays a little in front of the camera, however narrow the box.
+        let least = Vec2::splat(FLAT_RATIO * half.max_element());
+        let distance = seen.map(|p| p.z + (p.truncate().abs() / slopes).max(least).max_element()).fold(0.0, f32::max);
+        let place =
+            |&rotation: &Quat| Affine3A::from_rotation_translation(rotation, centre + rotation * Vec3::Z * distance);
+        rotations.iter().map(|rotation| Self::perspective(size, place(rotation), y_fov)).collect()
+    }
+
+    /// The same camera with another number of pixels across the same picture.
+    #[must_use]
+    pub fn resized(self, [width, height]: [u32; 2]) -> Self {
+        let (x, y) = (width as f32 / self.width as f32, height as f32 / self.height as f32);
+        Self { width, height, fx: self.fx * x, fy: self.fy * y, cx: self.cx * x, cy: self.cy * y, ..self }
+    }
+
+    /// [`Self::camera_to_world`] as a transform.
+    pub fn transform(&self) -> Affine3A {
+        Affine3A::from_mat4(Mat4::from_cols_array_2d(&self.camera_to_world).transpose())
+    }
+
+    /// Refuses a view that cannot be rendered.
+    pub fn check(&self) -> Result<(), Error> {
+        let Self { width, height, fx, fy, cx, cy, .. } = *self;
+        let sides_fit = [width, height].iter().all(|side| (1..=MAX_SIDE).contains(side));
+        require!(sides_fit, InvalidSetting, "a picture is 1 to {MAX_SIDE} pixels a side, not {width}x{height}");
+        let has_lens = fx > 0.0 && fy > 0.0 && [fx, fy, cx, cy].iter().all(|value| value.is_finite());
+        require!(has_lens, InvalidSetting, "a camera needs finite intrinsics, with fx and fy above 0");
+        let transform = self.transform();
+        // Loose enough for a matrix that was printed to three decimals.
+        let is_rigid = (transform.matrix3.transpose() * transform.matrix3).abs_diff_eq(glam::Mat3A::IDENTITY, 0.005);
+        let is_affine = transform.is_finite() && self.camera_to_world[3] == [0.0, 0.0, 0.0, 1.0];
+        require!(
+            is_rigid && is_affine,
+            InvalidSetting,
+            "camera_to_world must be the rows of a rotation and a translation"
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,96 @@
+//! Meshes and instances: their acceleration structures, and their records for shading.
+
+use anyray_gpu::Gpu;
+use anyray_scene::{Geometry, Instance, Mesh, Scene};
+use glam::Mat3A;
+
+use crate::{
+    layout::{ABSENT, GeometryRecord, InstanceRecord, Row, rows_of},
+    world::{Palette, tables::Tables},
+};
+
+/// A hit point is rounded once as it is interpolated, once as it is translated, once as it is moved off the surface, and
+/// once as a ray is translated back.
+const TRANSLATED_ROUNDINGS: f32 = 4.0;
+/// A matrix adds 3 on the way out and 3 on the way back, and its inverse is itself up to 6 roundings off.
+const TRANSFORMED_ROUNDINGS: f32 = 16.0;
+
+/// Builds the acceleration structures of a loaded scene, keeping its indices of instances, geometries and primitives.
+pub fn build_scene<'a>(
+    gpu: &Gpu,
+    scene: &'a Scene,
+    is_opaque: impl Fn(&Geometry) -> bool,
+) -> Result<anyray::Scene, anyray::Error> {
+    let part = |geometry: &'a Geometry| anyray::MeshPart {
+        positions: bytemuck::cast_slice(&geometry.positions),
+        triangles: &geometry.triangles,
+        is_opaque: is_opaque(geometry),
+    };
+    let mesh = |mesh: &'a Mesh| anyray::Mesh { parts: mesh.geometries.iter().map(part).collect() };
+    let instance = |instance: &Instance| anyray::Instance {
+        transform: bytemuck::cast(rows_of(instance.transform)),
+        ..anyray::Instance::of(instance.mesh)
+    };
+    let meshes: Vec<_> = scene.meshes.iter().map(mesh).collect();
+    anyray::Scene::build(gpu, &meshes, &scene.instances.iter().map(instance).collect::<Vec<_>>())
+}
+
+/// Tables that begin with room for the instances' records.
+pub fn tables_for(scene: &Scene) -> Tables {
+    let rows = scene.instances.len() * size_of::<InstanceRecord>() / size_of::<Row>();
+    Tables { rows: vec![Row::default(); rows], words: Vec::new() }
+}
+
+/// Packs the meshes and fills in the instances' records. Returns whether any mesh has attributes.
+pub fn pack(scene: &Scene, palette: &Palette, material_rows: &[u32], tables: &mut Tables) -> bool {
+    let mut has_attributes = false;
+    let mut mesh_rows = Vec::new();
+    for mesh in &scene.meshes {
+        let mut record = |geometry: &Geometry| {
+            let material_row = |material| material_rows[palette.index(material)];
+            let bare = GeometryRecord {
+                triangles: tables.push_words(&geometry.triangles),
+                positions: tables.push_words(&geometry.positions),
+                material: material_row(geometry.material),
+                materials: ABSENT,
+                uvs: [ABSENT; 2],
+                normals: ABSENT,
+                tangents: ABSENT,
+                colors: ABSENT,
+                ..Default::default()
+            };
+            if palette.is_clay {
+                return bare;
+            }
+            let materials: Vec<_> =
+                geometry.triangle_materials.iter().map(|&index| material_row(Some(index))).collect();
+            let full = GeometryRecord {
+                materials: tables.push_words(&materials),
+                uvs: geometry.uvs.each_ref().map(|uvs| tables.push_words(uvs)),
+                normals: tables.push_words(&geometry.normals),
+                tangents: tables.push_words(&geometry.tangents),
+                colors: tables.push_words(&geometry.colors),
+                ..bare
+            };
+            has_attributes |= full != bare;
+            full
+        };
+        let records: Vec<_> = mesh.geometries.iter().map(&mut record).collect();
+        mesh_rows.push(tables.push_records(&records));
+    }
+    let record = |&Instance { mesh, transform }: &Instance| {
+        let wide = transform.as_daffine3();
+        InstanceRecord {
+            to_world: rows_of(transform),
+            to_object: rows_of(wide.inverse().as_affine3a()),
+            geometries: mesh_rows[mesh],
+            scale: wide.matrix3.determinant().cbrt() as f32,
+            roundings: if transform.matrix3 == Mat3A::IDENTITY { TRANSLATED_ROUNDINGS } else { TRANSFORMED_ROUNDINGS },
+            padding: 0,
+        }
+    };
+    let records: Vec<_> = scene.instances.iter().map(record).collect();
+    let rows: &[Row] = bytemuck::cast_slice(&records);
+    tables.rows[..rows.len()].copy_from_slice(rows);
+    has_attributes
+}
