@@ -11,13 +11,10 @@ const WORKGROUP: u32 = 64;
 pub fn run(gpu: &Gpu, args: &yardstick::Args) -> Result<()> {
     yardstick::run(gpu, args, |context, tlas, set| {
         let flags = if set.any_hit { "RAY_FLAG_TERMINATE_ON_FIRST_HIT" } else { "RAY_FLAG_NONE" };
-        let flags = format!("{flags} | {}u", anyray::tuning::int("INLINE_FLAGS", 0));
-        let wgsl =
-            format!("{}const FLAGS = {flags}; const WORKGROUP = {WORKGROUP}u;", include_str!("shaders/inline.wgsl"));
-        let wgsl = match anyray::tuning::int("INLINE_ONCE", 0) {
-            1 => wgsl.replace("while rayQueryProceed(&query) {}", "rayQueryProceed(&query);"),
-            _ => wgsl,
-        };
+        let wgsl = format!(
+            "{}const FLAGS = RAY_FLAG_FORCE_OPAQUE | {flags}; const WORKGROUP = {WORKGROUP}u;",
+            include_str!("shaders/inline.wgsl")
+        );
         let source = wgpu::ShaderSource::Wgsl(wgsl.into());
         let pipeline = gpu.device().create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: Some("inline"),
