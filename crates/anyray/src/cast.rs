@@ -142,7 +142,24 @@ const OFFSETS: Port = Port {
     absent_body: "return 0u;",
     ..output("offsets", 4, "read> offsets: array<u32>", "load_offset(i: u32) -> u32", "return offsets[i];")
 };
+const STRUCTURES: Port = Port {
+    absent_body: "return cast_params.structure;",
+    ..output("structures", 4, "read> structures: array<u32>", "load_structure(i: u32) -> u32", "return structures[i];")
+};
 const FIRST_PORT_BINDING: u32 = 3;
+
+/// The top levels that a cast's rays walk.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Targets<'a> {
+    /// The address of the one for every ray.
+    pub structure: u32,
+    /// Or else an address for each ray.
+    pub structures: Option<BufferSlice<'a>>,
+    /// The [`Tlas::traversal_flags`] that all of them have.
+    pub flags: u32,
+    /// Whether a hit's instance is its custom data, which unlike its index can tell apart those of many top levels.
+    pub by_custom_data: bool,
+}
 
 /// Which rows of a buffer a dispatch binds.
 #[derive(Clone, Copy)]
@@ -162,7 +179,7 @@ impl<'a> Query<'a> {
             }
     }
 
-    fn ports(&self) -> [(&'static Port, Option<BufferSlice<'a>>, Rows); 5] {
+    fn ports(&self, structures: Option<BufferSlice<'a>>) -> [(&'static Port, Option<BufferSlice<'a>>, Rows); 6] {
         let (outputs, rows, counts, offsets) = match *self {
             Self::Closest(outputs) | Self::Any(outputs) => (outputs, Rows::OfRays(0), None, None),
             Self::Count(counts) => (Outputs::default(), Rows::All, Some(counts), None),
@@ -174,6 +191,7 @@ impl<'a> Query<'a> {
             (&NORMALS, outputs.normals, rows),
             (&COUNTS, counts, Rows::OfRays(0)),
             (&OFFSETS, offsets, Rows::OfRays(1)),
+            (&STRUCTURES, structures, Rows::OfRays(0)),
         ]
     }
 }
@@ -181,14 +199,24 @@ impl<'a> Query<'a> {
 impl Context {
     /// Records a cast of a batch of rays. The kernel picks its own schedule for coherent and incoherent rays.
     pub fn cast(&self, encoder: &mut wgpu::CommandEncoder, tlas: &Tlas, cast: &Cast<'_>) -> Result<(), Error> {
-        let structure = self.tlas_address(tlas)?;
-        let ports = cast.query.ports();
+        let (structure, flags) = (self.tlas_address(tlas)?, tlas.traversal_flags());
+        self.cast_at(encoder, Targets { structure, structures: None, flags, by_custom_data: false }, cast)
+    }
+
+    pub(crate) fn cast_at(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        Targets { structure, structures, flags, by_custom_data }: Targets<'_>,
+        cast: &Cast<'_>,
+    ) -> Result<(), Error> {
+        let ports = cast.query.ports(structures);
         let draws_rays = self.gpu.tiers().subgroups && tuning::int("DRAW", 1) == 1;
         let mut shader = Shader::new(if draws_rays { &REFILLED } else { &ONE_EACH })
             .subgroups(draws_rays)
             .constant("TUNE_REFILL_AT", tuning::int("REFILL", 16))
             .constant("TUNE_MODE", tuning::int("MODE", 0))
-            .constant("FLAGS", cast.query.flags() | (tlas.traversal_flags() * tuning::int("ONE", 1)));
+            .constant("BY_CUSTOM_DATA", by_custom_data)
+            .constant("FLAGS", cast.query.flags() | (flags * tuning::int("ONE", 1)));
         for (binding, (port, buffer, _)) in (FIRST_PORT_BINDING..).zip(&ports) {
             let Port { variable, signature, body, absent_body, .. } = port;
             shader = shader.declare(match buffer {

@@ -142,15 +142,32 @@ impl Context {
         instances: wgpu::BufferSlice<'_>,
         count: u32,
     ) -> Result<(), Error> {
+        self.build_tlases_from_buffer(encoder, &[(tlas, count)], instances)
+    }
+
+    /// [`Self::build_tlas_from_buffer`] for many top levels, which share dispatches. Each takes its count of the
+    /// instances, after those of the one before it.
+    pub fn build_tlases_from_buffer(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        tlases: &[(&Tlas, u32)],
+        instances: wgpu::BufferSlice<'_>,
+    ) -> Result<(), Error> {
         self.require_software("instances in GPU buffers")?;
-        tlas.allocation().check_heap(&self.heap)?;
-        Error::check_limit("the number of instances", count, tlas.max_instances())?;
         Error::check_alignment("the offset of the instances", instances.offset(), 4)?;
-        let needed = u64::from(count) * size_of::<RawInstance>() as u64;
+        let mut jobs = Vec::with_capacity(tlases.len());
+        let mut needed = 0;
+        for &(tlas, count) in tlases {
+            tlas.allocation().check_heap(&self.heap)?;
+            Error::check_limit("the number of instances", count, tlas.max_instances())?;
+            let (buffer, offset) = (instances.buffer().clone(), instances.offset() + needed);
+            jobs.push(tlas.job(Input::Instances { buffer, offset, count }));
+            needed += u64::from(count) * size_of::<RawInstance>() as u64;
+        }
         Error::check_storage("instance", instances.buffer(), instances.size(), needed)?;
-        let input = Input::Instances { buffer: instances.buffer().clone(), offset: instances.offset(), count };
-        self.plan_builds(encoder, &[], &[tlas.job(input)])?.record(encoder);
-        tlas.mark_built(self.tick(), Vec::new(), count);
+        self.plan_builds(encoder, &[], &jobs)?.record(encoder);
+        let now = self.tick();
+        tlases.iter().for_each(|&(tlas, count)| tlas.mark_built(now, Vec::new(), count));
         Ok(())
     }
 

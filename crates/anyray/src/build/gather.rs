@@ -7,7 +7,7 @@ use anyray_gpu::{Binding, Gpu, Plan, Shader};
 use super::{
     Input,
     batch::Batch,
-    kernels::{self, InstanceInput, TILE},
+    kernels::{self, TILE},
 };
 use crate::{
     Error, RawInstance,
@@ -49,36 +49,35 @@ type Sources = [Option<Window>; 3];
 pub fn append(plan: &mut Plan, heap: &Heap, batch: &Batch<'_>, primitives: &wgpu::Buffer) -> Result<(), Error> {
     let gpu = plan.gpu().clone();
     let mut dispatches: HashMap<Sources, Vec<kernels::Input>> = HashMap::new();
+    let mut instance_dispatches: HashMap<Window, Vec<kernels::Input>> = HashMap::new();
     for (job, span) in batch.jobs.iter().zip(&batch.spans) {
         let mut first_slot = span.first_tile * TILE;
         match &job.input {
             Input::Geometries(geometries) => {
                 for geometry in geometries.iter().filter(|geometry| geometry.count > 0) {
                     let (sources, input) = locate(&gpu, geometry)?;
-                    let inputs = dispatches.entry(sources).or_default();
-                    let first_invocation = inputs.last().map_or(0, |last| last.first_invocation + last.count);
-                    inputs.push(kernels::Input { first_invocation, first_slot, kind: job.kind, ..input });
+                    let input = kernels::Input { first_slot, kind: job.kind, ..input };
+                    enlist(dispatches.entry(sources).or_default(), input);
                     first_slot += geometry.count;
                 }
             }
             &Input::Instances { ref buffer, offset, count } => {
                 let size = u64::from(count) * size_of::<RawInstance>() as u64;
                 let (window, offset) = Window::onto(&gpu, &Region { buffer: buffer.clone(), offset, size })?;
-                let input = InstanceInput { first_word: offset / 4, count, first_slot, address: job.target.address() };
-                let pages = heap.buffers();
-                let shader =
-                    Shader::new(&kernels::GATHER_INSTANCES).declare(heap::declarations(pages.len() as u32, 0, 4, true));
-                let bindings = [Binding::Unused, gpu.constant(&input).into(), window.binding(), primitives.into()];
-                plan.dispatch(
-                    shader,
-                    bindings.into_iter().chain(pages.into_iter().map(Binding::from)),
-                    count.div_ceil(TILE),
-                );
+                let (vertex_offset, address) = (offset, job.target.address());
+                let input = kernels::Input { first_slot, count, vertex_offset, address, ..Default::default() };
+                enlist(instance_dispatches.entry(window).or_default(), input);
             }
         }
     }
-    for (sources, mut inputs) in dispatches {
-        inputs[0].input_count = inputs.len() as u32;
+    for (window, inputs) in instance_dispatches {
+        let pages = heap.buffers();
+        let shader =
+            Shader::new(&kernels::GATHER_INSTANCES).declare(heap::declarations(pages.len() as u32, 0, 4, true));
+        let bindings = [Binding::Unused, gpu.constant_array(&inputs).into(), window.binding(), primitives.into()];
+        plan.dispatch(shader, bindings.into_iter().chain(pages.into_iter().map(Binding::from)), workgroups(&inputs));
+    }
+    for (sources, inputs) in dispatches {
         let is_aligned_f32 = |input: &kernels::Input| {
             input.format == FORMAT_F32 && (input.vertex_offset | input.vertex_stride).is_multiple_of(4)
         };
@@ -87,11 +86,21 @@ pub fn append(plan: &mut Plan, heap: &Heap, batch: &Batch<'_>, primitives: &wgpu
         // A buffer that no geometry has is never read, so any other can stand in for it.
         let [vertices, indices, transforms] =
             sources.map(|window| window.map_or(table.clone(), |window| window.binding()));
-        let invocations: u32 = inputs.iter().map(|input| input.count).sum();
         let bindings = [Binding::Unused, table, vertices, indices, transforms, primitives.into()];
-        plan.dispatch(shader, bindings, invocations.div_ceil(TILE));
+        plan.dispatch(shader, bindings, workgroups(&inputs));
     }
     Ok(())
+}
+
+/// Adds `input` to a dispatch's table, with the invocations after those of the others.
+fn enlist(inputs: &mut Vec<kernels::Input>, input: kernels::Input) {
+    let first_invocation = inputs.last().map_or(0, |last| last.first_invocation + last.count);
+    inputs.push(kernels::Input { first_invocation, ..input });
+    inputs[0].input_count = inputs.len() as u32;
+}
+
+fn workgroups(inputs: &[kernels::Input]) -> u32 {
+    inputs.iter().map(|input| input.count).sum::<u32>().div_ceil(TILE)
 }
 
 fn locate(gpu: &Gpu, geometry: &Geometry) -> Result<(Sources, kernels::Input), Error> {

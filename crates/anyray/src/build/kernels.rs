@@ -71,13 +71,7 @@ wgsl_struct! {
         pub index_bytes: u32,
         /// `ANYRAY_NONE` without a transform.
         pub transform_offset: u32,
-    }
-
-    pub struct InstanceInput {
-        pub first_word: u32,
-        pub count: u32,
-        pub first_slot: u32,
-        /// The top level's address among all pages.
+        /// For instances, which start at `vertex_offset`: their top level's address among all pages.
         pub address: u32,
     }
 }
@@ -93,7 +87,8 @@ modules! {
     COMMON = "common", [&BASICS, &SIZES, &WORKGROUP_INDEX, Span::WGSL];
     GEOMETRIES = "geometries", [Geometry::WGSL];
     TILE_SET = "tile_set", [];
-    INPUTS = "inputs", [&POSITION_FORMATS, Input::WGSL];
+    FIND_INPUT = "find_input", [Input::WGSL];
+    INPUTS = "inputs", [&POSITION_FORMATS, &FIND_INPUT];
     INVERSE = "inverse", [];
     MORTON = "morton", [];
     BINARY = "binary", [];
@@ -101,7 +96,7 @@ modules! {
     LEAF_RECORDS = "leaf_records", [&RECORDS, &INVERSE];
 
     pub GATHER = "gather", [&COMMON, &INPUTS];
-    pub GATHER_INSTANCES = "gather_instances", [&COMMON, &INVERSE, InstanceInput::WGSL];
+    pub GATHER_INSTANCES = "gather_instances", [&COMMON, &INVERSE, &FIND_INPUT];
     pub SAMPLE = "sample", [&COMMON, &MORTON];
     pub KEYS = "keys", [&COMMON, &MORTON];
     pub PAIR = "pair", [&COMMON, &GEOMETRIES, &TILE_SET];

@@ -7,17 +7,6 @@
 @group(0) @binding(4) var<storage> transforms: array<f32>;
 @group(0) @binding(5) var<storage, read_write> primitives: array<Primitive>;
 
-fn input_of(invocation: u32) -> Input {
-    var low = 0u;
-    var count = inputs[0].input_count;
-    while count > 1u {
-        let half = count >> 1u;
-        low += select(0u, half, inputs[low + half].first_invocation <= invocation);
-        count -= half;
-    }
-    return inputs[low];
-}
-
 @compute @workgroup_size(TILE)
 fn main(
     @builtin(workgroup_id) id: vec3u,

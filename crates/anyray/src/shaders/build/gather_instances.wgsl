@@ -1,15 +1,15 @@
 // Copies each instance's placement into its top level, and its world bounds into `primitives`.
 // `instances` is in DXR's layout, with a bottom level's address in place of its pointer.
 
-@group(0) @binding(1) var<uniform> input: InstanceInput;
+@group(0) @binding(1) var<storage> inputs: array<Input>;
 @group(0) @binding(2) var<storage> instances: array<u32>;
 @group(0) @binding(3) var<storage, read_write> primitives: array<Primitive>;
 
 // World bounds grow by this share of the terms that make them, which covers rounding here and in the inverse.
 const BOUNDS_PADDING = 0x1p-19f;
 
-fn instance_row(index: u32, row: u32) -> vec4u {
-    let at = input.first_word + 16u * index + 4u * row;
+fn instance_row(input: Input, index: u32, row: u32) -> vec4u {
+    let at = input.vertex_offset / 4u + 16u * index + 4u * row;
     return vec4u(instances[at], instances[at + 1u], instances[at + 2u], instances[at + 3u]);
 }
 
@@ -60,9 +60,9 @@ fn world_bounds(transform: mat4x3f, structure: u32, whole: Bounds) -> Bounds {
     );
 }
 
-fn gather_instance(index: u32) -> Primitive {
-    let rows = array(instance_row(index, 0u), instance_row(index, 1u), instance_row(index, 2u));
-    let ids = instance_row(index, 3u);
+fn gather_instance(input: Input, index: u32) -> Primitive {
+    let rows = array(instance_row(input, index, 0u), instance_row(input, index, 1u), instance_row(input, index, 2u));
+    let ids = instance_row(input, index, 3u);
     let structure = ids.z;
     let low = anyray_heap_row(structure + ANYRAY_HEADER, 0u);
     let high = anyray_heap_row(structure + ANYRAY_HEADER, 1u);
@@ -95,8 +95,10 @@ fn main(
     @builtin(num_workgroups) counts: vec3u,
     @builtin(local_invocation_index) lane: u32,
 ) {
-    let index = workgroup_index(id, counts) * TILE + lane;
+    let invocation = workgroup_index(id, counts) * TILE + lane;
+    let input = input_of(invocation);
+    let index = invocation - input.first_invocation;
     if index < input.count {
-        primitives[input.first_slot + index] = gather_instance(index);
+        primitives[input.first_slot + index] = gather_instance(input, index);
     }
 }

@@ -18,7 +18,8 @@ fn write_row(row: u32, hit: AnyrayHit) {
     var normal = vec3f();
     if anyray_is_hit(hit) {
         let leaf = anyray_hit_ids(hit);
-        ids = vec3u(leaf.primitive, anyray_hit_instance(hit).index, leaf.geometry);
+        let instance = anyray_hit_instance(hit);
+        ids = vec3u(leaf.primitive, select(instance.index, instance.custom_data, BY_CUSTOM_DATA), leaf.geometry);
         found = bitcast<vec3u>(vec3f(hit.t, anyray_hit_barycentrics(hit)));
         normal = anyray_hit_normal(hit);
     }

@@ -41,10 +41,10 @@ fn main(@builtin(subgroup_size) subgroup_size: u32) {
             crossings = 0u;
             is_exhausted = ray >= cast_params.count;
             if !is_exhausted {
-                let header = cast_params.structure + ANYRAY_HEADER;
+                let header = load_structure(ray) + ANYRAY_HEADER;
                 let extent = bitcast<vec3f>(anyray_heap_row(header, 1u).xyz) - bitcast<vec3f>(anyray_heap_row(header, 0u).xyz);
                 is_together = travel_together(rays[ray], anyray_largest(extent), subgroup_size);
-                anyray_begin(&walk, cast_params.structure, rays[ray], flags());
+                anyray_begin(&walk, load_structure(ray), rays[ray], flags());
             }
         }
         if TUNE_MODE == 1u { is_together = true; }
