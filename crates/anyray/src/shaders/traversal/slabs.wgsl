@@ -18,9 +18,9 @@ struct AnyraySlabs {
 fn anyray_slabs(aim: AnyrayAim, origin: vec3u, t_min: f32, t_max: f32) -> AnyraySlabs {
     let steps = anyray_gained_steps(origin) * aim.slowness;
     let start = (bitcast<vec3f>(origin) - aim.origin) * aim.slowness;
-    // The earlier of planes 0 and 255, without a comparison.
-    let half_grid = vec3f(127.5 / ANYRAY_STEP_GAIN);
-    let entries = fma(-abs(steps), half_grid, fma(steps, half_grid, start));
+    // Half a step before the earlier of planes 0 and 255, so that rounding cannot put it after a hit on that plane.
+    let middles = fma(steps, vec3f(127.5 / ANYRAY_STEP_GAIN), start);
+    let entries = fma(-abs(steps), vec3f(128.0 / ANYRAY_STEP_GAIN), middles);
     let entry = max(anyray_largest(entries), t_min);
     let slack = abs(entry) * ANYRAY_SLACK;
     return AnyraySlabs(steps, start - entry, t_max - entry + slack, slack);

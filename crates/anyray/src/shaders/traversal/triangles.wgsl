@@ -45,8 +45,10 @@ fn anyray_cross_pair(p0: vec2f, p1: vec2f, p2: vec2f, p3: vec2f, has_second: boo
     );
 }
 
+// In a sliver the two products nearly cancel, so the rounding error of the first is put back (Kahan's determinant).
 fn anyray_edge_weight(a: vec2f, b: vec2f) -> f32 {
-    return max(abs(fma(a.x, b.y, -(a.y * b.x))), ANYRAY_LEAST_WEIGHT);
+    let product = a.y * b.x;
+    return max(abs(fma(a.x, b.y, -product) - fma(a.y, b.x, -product)), ANYRAY_LEAST_WEIGHT);
 }
 
 // Where the ray's line crosses a triangle that it is known to cross: (t, weight of b, weight of c).
