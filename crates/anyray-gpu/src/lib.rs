@@ -32,6 +32,7 @@ pub mod testing;
 mod tiers;
 mod timing;
 mod transfer;
+mod unroll;
 
 pub use adapter::{Options, adapters};
 pub use error::Error;

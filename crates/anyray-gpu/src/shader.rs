@@ -2,6 +2,8 @@
 
 use std::hash::{Hash, Hasher};
 
+use crate::unroll::unroll;
+
 /// A named piece of WGSL, and the modules whose declarations it uses. Two modules must not share a name.
 #[derive(Debug)]
 pub struct Module {
@@ -81,6 +83,7 @@ literals!(bool => "{}", u32 => "{}u", i32 => "i32({})", f32 => "{:e}f");
 pub struct Shader {
     modules: Vec<&'static Module>,
     declarations: Vec<String>,
+    unrolled: Vec<(&'static str, u32)>,
     f16: bool,
     subgroups: bool,
 }
@@ -88,7 +91,7 @@ pub struct Shader {
 impl Shader {
     /// A shader of `main` and all that it imports.
     pub fn new(main: &'static Module) -> Self {
-        Self { modules: vec![main], declarations: Vec::new(), f16: false, subgroups: false }
+        Self { modules: vec![main], declarations: Vec::new(), unrolled: Vec::new(), f16: false, subgroups: false }
     }
 
     /// Adds a module that is chosen at run time, such as one tier's version of a function.
@@ -102,6 +105,14 @@ impl Shader {
     #[must_use]
     pub fn constant(self, name: &str, value: impl WgslLiteral) -> Self {
         self.declare(format!("const {name} = {};", value.literal()))
+    }
+
+    /// Adds `const name = count;`, and writes out every loop of the form `for (var i = 0u; i < name; i++) {…}`, which
+    /// keeps the arrays that it indexes in registers. It may start at any literal, and must not `break` or `continue`.
+    #[must_use]
+    pub fn unrolled(mut self, name: &'static str, count: u32) -> Self {
+        self.unrolled.push((name, count));
+        self.constant(name, count)
     }
 
     /// Adds module-scope WGSL that is written at run time, such as an alias or a binding.
@@ -146,6 +157,6 @@ impl Shader {
         for module in &self.modules {
             module.append_to(&mut source, &mut included);
         }
-        source
+        self.unrolled.iter().fold(source, |source, (bound, end)| unroll(&source, bound, *end))
     }
 }
