@@ -41,7 +41,13 @@ impl Gpu {
         }
         let label = Some(shader.name());
         let source = wgpu::ShaderSource::Wgsl(shader.source().into());
-        let module = self.device().create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
+        // wgpu's guard against endless loops keeps drivers from unrolling, which leaves small arrays in slow memory.
+        let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };
+        #[expect(unsafe_code)]
+        // SAFETY: every loop of a `Module` ends, and all bounds checks stay on.
+        let module = unsafe {
+            self.device().create_shader_module_trusted(wgpu::ShaderModuleDescriptor { label, source }, checks)
+        };
         // wgpu's own error leaves out what is wrong with the shader.
         #[cfg(all(debug_assertions, not(target_arch = "wasm32")))]
         for message in pollster::block_on(module.get_compilation_info()).messages {

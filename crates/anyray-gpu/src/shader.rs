@@ -5,6 +5,8 @@ use std::hash::{Hash, Hasher};
 use crate::unroll::unroll;
 
 /// A named piece of WGSL, and the modules whose declarations it uses. Two modules must not share a name.
+///
+/// Its loops must end: kernels are compiled without wgpu's guard against endless ones.
 #[derive(Debug)]
 pub struct Module {
     name: &'static str,
