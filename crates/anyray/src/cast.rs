@@ -210,6 +210,11 @@ impl Context {
         cast: &Cast<'_>,
     ) -> Result<(), Error> {
         let ports = cast.query.ports(structures);
+        let [hits, ids, normals, counts, inputs @ ..] = ports.map(|(_, slice, _)| slice.map(|slice| slice.buffer()));
+        let is_written = |input| [hits, ids, normals, counts].contains(&Some(input));
+        if inputs.into_iter().flatten().chain([cast.rays.buffer()]).any(is_written) {
+            return Err(Error::Mismatch("wgpu does not let one buffer be both read and written by a cast"));
+        }
         let draws_rays = self.gpu.tiers().subgroups && tuning::int("DRAW", 1) == 1;
         let mut shader = Shader::new(if draws_rays { &REFILLED } else { &ONE_EACH })
             .subgroups(draws_rays)

@@ -61,7 +61,7 @@ pub enum Error {
         needed: u64,
     },
     /// A buffer was created without a usage that anyray needs.
-    #[error("the {buffer} buffer needs the usage {usage:?}")]
+    #[error("the {buffer} buffer needs the usage {}", .usage.iter_names().map(|(name, _)| name).collect::<String>())]
     MissingUsage {
         /// The buffer's role.
         buffer: &'static str,
