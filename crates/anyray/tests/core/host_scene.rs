@@ -1,0 +1,99 @@
+//! `Scene`, which takes meshes and rays in host memory, and casts too large for one dispatch.
+
+use anyray::{Gpu, Hits, Instance, Mesh, MeshPart, Query, Ray, Scene};
+use anyray_gpu::testing::every_tier;
+use glam::Vec3;
+use pollster::block_on;
+use wgpu::{BufferUsages, util::DeviceExt};
+
+use crate::common::{
+    built::{Built, FAST, Found, Row, read},
+    on_every_tier,
+    rays::{aimed, ray},
+    reference::Expected,
+    seeded,
+    shapes::{self, sheet},
+    world::{Part, World},
+};
+
+/// A little more than one dispatch takes, and than the smallest storage binding holds.
+const MANY_RAYS: usize = (1 << 22) + 1000;
+
+fn scene_of(gpu: &Gpu, world: &World) -> Scene {
+    fn part(part: &Part) -> MeshPart<'_> {
+        MeshPart { positions: bytemuck::cast_slice(&part.positions), triangles: &part.triangles, is_opaque: true }
+    }
+    let meshes: Vec<_> = world.meshes.iter().map(|parts| Mesh { parts: parts.iter().map(part).collect() }).collect();
+    let scene = Scene::build(gpu, &meshes, &world.instances).unwrap();
+    block_on(scene.validate()).unwrap();
+    scene
+}
+
+fn rows(hits: &Hits) -> Vec<Row> {
+    let row = |i: usize| Row { hit: hits.hits[i], owner: hits.ids[i], normal: hits.normals[i] };
+    (0..hits.hits.len()).map(row).collect()
+}
+
+fn cast(scene: &Scene, rays: &[Ray]) -> Found {
+    let crossings = block_on(scene.cast_all(rays)).unwrap();
+    assert!(crossings.rays.is_sorted());
+    let mut all = vec![Vec::new(); rays.len()];
+    crossings.rays.iter().zip(rows(&crossings.rows)).for_each(|(&ray, row)| all[ray as usize].push(row));
+    assert!(all.iter().all(|rows| rows.is_sorted_by_key(|row| (row.hit.t, row.ids()))));
+    assert!(block_on(scene.count(rays)).unwrap().into_iter().eq(all.iter().map(|rows| rows.len() as u32)));
+    Found {
+        closest: rows(&block_on(scene.cast(rays)).unwrap()),
+        any: rows(&block_on(scene.cast_any(rays)).unwrap()),
+        all,
+    }
+}
+
+#[test]
+fn it_agrees_with_brute_force() {
+    let rng = &mut seeded(1);
+    let mut world = shapes::crowd(rng, 25);
+    world.instances.extend_from_within(..5);
+    let expected = Expected::with_hits(&world, &aimed(rng, &world, 500));
+    on_every_tier(|gpu| expected.check(&cast(&scene_of(gpu, &world), &expected.rays)));
+}
+
+#[test]
+fn it_may_be_empty_and_so_may_its_rays() {
+    let nothing = World { meshes: vec![Vec::new(), vec![Part::default()]], instances: vec![Instance::of(1)] };
+    on_every_tier(|gpu| {
+        for world in [&World::default(), &nothing, &sheet(1).into()] {
+            for rays in [&[][..], &[ray(Vec3::Z, Vec3::Z)]] {
+                Expected::new(world, rays, 0xff).check(&cast(&scene_of(gpu, world), rays));
+            }
+        }
+    });
+}
+
+/// Every seventh ray hits `sheet(1)`, at a distance that tells its index.
+fn many_rays() -> Vec<Ray> {
+    let numbered =
+        |i: usize| ray(Vec3::new(0.5, 0.25, -1.0 - i as f32), if i.is_multiple_of(7) { Vec3::Z } else { Vec3::ZERO });
+    (0..MANY_RAYS).map(numbered).collect()
+}
+
+#[test]
+fn all_hits_of_more_rays_than_a_binding_holds() {
+    let all = block_on(scene_of(&every_tier()[0], &sheet(1).into()).cast_all(&many_rays())).unwrap();
+    assert!(all.rays.iter().copied().eq((0..MANY_RAYS as u64).step_by(7)));
+    assert!(all.rows.hits.iter().zip(&all.rays).all(|(hit, &ray)| hit.t == 1.0 + ray as f32));
+}
+
+#[test]
+fn one_cast_of_more_rays_than_a_dispatch_takes() {
+    let gpu = anyray_gpu::testing::top_tier();
+    let built = Built::new(gpu, &sheet(1).into(), FAST);
+    let rays = gpu.device().create_buffer_init(&wgpu::util::BufferInitDescriptor {
+        label: None,
+        contents: bytemuck::cast_slice(&many_rays()),
+        usage: BufferUsages::STORAGE,
+    });
+    let counts = gpu.upload("counts", &vec![u32::MAX; MANY_RAYS + 1]).unwrap();
+    built.submit(&rays, MANY_RAYS, 0xff, Query::Count(counts.slice(..)));
+    let expected = (0..MANY_RAYS).map(|i| u32::from(i.is_multiple_of(7))).chain([u32::MAX]);
+    assert!(read::<u32>(gpu, &counts, MANY_RAYS + 1).into_iter().eq(expected));
+}

@@ -1,0 +1,16 @@
+//! The builder, the traversal and the batch cast, ray by ray against brute force in f64, on every tier.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod awkward_geometry;
+mod awkward_rays;
+mod box_test;
+mod host_scene;
+mod inputs;
+mod order;
+mod refusals;
+mod scenes;
+mod stepwise;
+mod validation;
+mod watertight;

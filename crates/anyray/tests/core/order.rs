@@ -1,0 +1,93 @@
+//! Every crossing once and in order, ties by index, and the same bits however the work is scheduled.
+
+use anyray::{Instance, Ray};
+use glam::{Vec3, vec3};
+
+use crate::common::{
+    built::{BUILDS, Built, Row},
+    check, on_every_tier,
+    rays::{self, aimed, ray},
+    seeded,
+    shapes::{self, sheet},
+    world::{Draw, Part, World},
+};
+
+#[test]
+fn every_sheet_is_crossed_once() {
+    let rng = &mut seeded(1);
+    for count in [30, 1000] {
+        // The last two are at one depth.
+        let depths: Vec<_> = (1..count).chain([count - 1]).map(|depth| depth as f32).collect();
+        let sheets = depths.iter().map(|&depth| sheet(1).map(|v| v + Vec3::Z * depth));
+        let world = sheets.fold(Part::default(), Part::join).into();
+        let on_the_diagonal = vec3(0.5, 0.5, 0.0);
+        let origins = [on_the_diagonal, Vec3::ZERO, rng.point().with_z(0.0), rng.point().with_z(0.0)];
+        for (_, found) in check(&world, &origins.map(|origin| ray(origin, Vec3::Z))) {
+            for rows in found.all {
+                assert!(rows.iter().map(|row| row.hit.t).eq(depths.iter().copied()));
+                assert!(rows.iter().map(|row| row.hit.primitive / 2).eq(0..count));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_tie_goes_to_the_lowest_instance_then_geometry_then_primitive() {
+    let rng = &mut seeded(2);
+    // All lie in one plane across the rays, so their distances are equal to the bit.
+    let mut patches = |count| shapes::soup(rng, count, 0.6).map(|v| v.with_z(0.0));
+    let meshes = vec![vec![patches(5), patches(40), patches(300)], vec![patches(20), patches(20)]];
+    let shifted = |mesh, x| {
+        let mut instance = Instance::of(mesh);
+        instance.transform[3] = x;
+        instance
+    };
+    let instances = (0..12).map(|i| shifted(usize::from(i % 4 != 3), 3.0 - i as f32 / 2.0)).collect();
+    let draw = |_| {
+        let side = if rng.bool() { 1.0 } else { -1.0 };
+        ray((rng.point() * vec3(3.0, 1.0, 0.0)).with_z(side), (rng.point() * 0.2).with_z(-side))
+    };
+    let rays: Vec<_> = (0..400).map(draw).collect();
+    for (_, found) in check(&World { meshes, instances }, &rays) {
+        assert!(found.all.iter().filter(|rows| rows.len() > 1).count() > 300);
+        for (closest, rows) in found.closest.iter().zip(&found.all).filter(|(_, rows)| !rows.is_empty()) {
+            assert!(rows.iter().all(|row| row.hit.t == 1.0));
+            assert_eq!(Some(closest.ids()), rows.iter().map(Row::ids).min());
+        }
+    }
+}
+
+/// Rounding decides which of these is first, and their boxes are flat, so no box may be culled a moment too soon.
+#[test]
+fn the_closest_of_overlapping_coplanar_triangles_is_the_first_of_all_hits() {
+    let rng = &mut seeded(3);
+    for width in [1.0, 1e-2, 1e-4] {
+        let flat = shapes::slivers(rng, 40, width).map(|v| v.with_y(0.0));
+        let copies = vec![flat; 12].into_iter().fold(Part::default(), Part::join);
+        let world = copies.shuffled(rng).into();
+        check(&world, &aimed(rng, &world, 400));
+    }
+}
+
+/// Rays that travel together and unrelated ones take different paths through the kernel, as do different tiers.
+#[test]
+fn answers_have_the_same_bits_in_any_order_of_rays_and_on_any_tier() {
+    let rng = &mut seeded(4);
+    let world = shapes::crowd(rng, 60);
+    let rays = [rays::camera(vec3(9.0, 4.0, 7.0), 40), aimed(rng, &world, 1001)].concat();
+    let mut order: Vec<_> = (0..rays.len()).collect();
+    rng.shuffle(&mut order);
+    let shuffled: Vec<Ray> = order.iter().map(|&index| rays[index]).collect();
+    for flags in BUILDS {
+        let tiers = on_every_tier(|gpu| {
+            let found = Built::new(gpu, &world, flags).cast(&rays, 0xff);
+            let again = Built::new(gpu, &world, flags).cast(&shuffled, 0xff);
+            for (place, &index) in order.iter().enumerate() {
+                assert_eq!((found.closest[index], &found.all[index]), (again.closest[place], &again.all[place]));
+            }
+            found
+        });
+        assert!(tiers[0].all.iter().filter(|rows| rows.len() > 2).count() > 1000);
+        assert!(tiers.iter().all(|found| found.closest == tiers[0].closest && found.all == tiers[0].all));
+    }
+}
