@@ -88,6 +88,8 @@ impl Variant {
             .declare(format!("const TILE = vec3u({x}, {y}, {z});\nconst BITS = vec4u({r}, {g}, {b}, {a});"))
             .constant("STRIP", STRIP)
             .constant("LEVELS", self.levels as u32)
+            .unrolled("END_LEVEL", self.levels as u32 + 1)
+            .constant("TRUSTED", crate::tuning::get("U").is_some())
             .constant("ODD", self.odd)
             .constant("VOLUME", self.volume)
             .constant("FROM_CARRY", self.from_carry)

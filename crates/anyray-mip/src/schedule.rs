@@ -74,7 +74,8 @@ impl Pass {
 
     fn cost(&self, layers: u32) -> u64 {
         let texels: u64 = self.grid.iter().chain(&self.tile).map(|&count| u64::from(count)).product();
-        DISPATCH_COST + texels * u64::from(layers) * if self.source == 0 { 1 } else { CARRY_COST }
+        crate::tuning::get("DC").map_or(DISPATCH_COST, u64::from)
+            + texels * u64::from(layers) * if self.source == 0 { 1 } else { CARRY_COST }
     }
 }
 

@@ -9,9 +9,11 @@ wgsl_consts! {
     /// The vectors of four counts in a row of counts.
     const ROW_QUADS: u32 = RADIX / 4;
     /// How many of a row's vectors one reduce workgroup scans.
-    const REDUCE_QUADS: u32 = 4;
-    /// The reduce workgroups that share a chunk of rows.
+    const REDUCE_QUADS: u32 = 2;
+    /// The reduce workgroups.
     pub(crate) const REDUCE_COLUMNS: u32 = ROW_QUADS / REDUCE_QUADS;
+    /// The most rows that a reduce scans. With more tiles than that, a row counts a chunk of several.
+    pub(crate) const MAX_CHUNKS: u32 = 1024;
 }
 
 wgsl_struct! {
@@ -28,10 +30,10 @@ wgsl_struct! {
         /// Where the segments' offsets start in their binding.
         pub offsets_word: u32,
         pub segments: u32,
-        /// The workgroups that count and scatter, each of which has a row of counts.
+        /// The workgroups of a scatter.
         pub tiles: u32,
-        /// The rows that a reduce workgroup scans.
-        pub chunk_rows: u32,
+        /// The base 2 logarithm of the tiles in a chunk.
+        pub chunk_shift: u32,
     }
 
     /// Keys that are sorted together by several workgroups: all of them, or one long segment.
@@ -62,6 +64,8 @@ modules! {
     pub(crate) static GPU_COUNT = "gpu_count" [];
     pub(crate) static ONE_SPAN = "one_span" [];
     pub(crate) static LISTED_SPANS = "listed_spans" [];
+    pub(crate) static TILE_ROWS = "tile_rows" [];
+    pub(crate) static REDUCED_ROWS = "reduced_rows" [];
     pub(crate) static SINGLE = "single" [&LOCAL];
     pub(crate) static SEGMENTS = "segments" [&LOCAL, Span::WGSL, &WORKGROUP_INDEX];
     pub(crate) static COUNT = "count" [&TILES];

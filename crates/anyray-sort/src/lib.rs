@@ -9,6 +9,7 @@ mod shape;
 mod sort;
 #[cfg(test)]
 mod tests;
+pub mod tuning;
 
 pub use anyray_gpu::{Gpu, Plan};
 pub use error::Error;

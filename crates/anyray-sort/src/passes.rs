@@ -1,18 +1,17 @@
 //! The dispatches of a sort.
 
-use anyray_gpu::{Binding, Gpu, Module, Plan, Shader, Workgroups};
+use anyray_gpu::{Binding, Gpu, Module, Plan, Shader};
 
 use crate::{
     Error, KeyType,
     job::{Job, Payload},
-    kernels::{self, Params, RADIX, REDUCE_COLUMNS, Span},
+    kernels::{self, DIGIT_BITS, MAX_CHUNKS, Params, RADIX, REDUCE_COLUMNS, Span},
     shape::{Shape, Strategy},
 };
 
 const ROW_BYTES: u64 = RADIX as u64 * 4;
-/// The most chunks that a reduce cuts the rows into. Each scatter workgroup reads a row for each.
-const MAX_CHUNKS: u32 = 8;
-pub(crate) const MIN_CHUNK_ROWS: u32 = 256;
+/// The rows that a thread of the reduce holds.
+const SLICE_ROWS: u32 = 8;
 
 /// Appends the dispatches of `job`, or nothing if its scratch memory is past the device's limits.
 pub(crate) fn append(plan: &mut Plan, job: &Job, shape: Shape) -> Result<(), Error> {
@@ -40,10 +39,8 @@ struct Passes<'a> {
 struct Scratch {
     /// Where the keys and values are before each pass and after the last.
     route: Vec<[Binding; 2]>,
-    /// A table with a row for each tile. If the passes are chained, one such table for each.
-    counts: wgpu::Buffer,
-    /// A row for each chunk.
-    sums: Binding,
+    /// The `rows` and `more_rows` of count.wgsl, with their sizes in bytes.
+    tables: [(wgpu::Buffer, u64); 2],
 }
 
 impl<'a> Passes<'a> {
@@ -60,7 +57,7 @@ impl<'a> Passes<'a> {
             offsets_word,
             segments,
             tiles,
-            chunk_rows: (tiles + 1).div_ceil(MAX_CHUNKS).max(MIN_CHUNK_ROWS),
+            chunk_shift: (tiles + 1).div_ceil(MAX_CHUNKS).next_power_of_two().ilog2(),
         };
         let span_bytes = u64::from(tiles) * size_of::<Span>() as u64;
         let spans = job.segments.as_ref().map(|_| gpu.scratch("the sort's spans", span_bytes)).transpose()?;
@@ -80,15 +77,22 @@ impl<'a> Passes<'a> {
         if passes % 2 == 1 {
             route.insert(2, copy("the sort's second keys", "the sort's second values")?);
         }
-        let tables = if self.shape.strategy == Strategy::Chained { passes as u64 } else { 1 };
-        let counts = gpu.scratch("the sort's counts", tables * self.table_bytes())?;
-        let sums = gpu.scratch("the sort's sums", u64::from(MAX_CHUNKS) * ROW_BYTES)?.into();
-        Ok(Scratch { route, counts, sums })
+        let tiles = self.params.tiles;
+        let [rows, more_rows] = match self.shape.strategy {
+            Strategy::Chained => [tiles * passes.div_ceil(2) as u32; 2],
+            Strategy::Reduced => [self.chunks(), tiles + 1],
+            Strategy::Direct | Strategy::Single => [tiles, 1],
+        };
+        let table = |what, rows| {
+            let bytes = u64::from(rows) * ROW_BYTES;
+            gpu.scratch(what, bytes).map(|buffer| (buffer, bytes))
+        };
+        Ok(Scratch { route, tables: [table("the sort's counts", rows)?, table("the sort's other counts", more_rows)?] })
     }
 
-    /// A reduce leaves the sum over all tiles in one more row.
-    fn table_bytes(&self) -> u64 {
-        u64::from(self.params.tiles + 1) * ROW_BYTES
+    /// The chunks of a reduce. They reach one past the last tile, where the sum over all tiles is left.
+    fn chunks(&self) -> u32 {
+        (self.params.tiles >> self.params.chunk_shift) + 1
     }
 
     /// Sorts whatever fits in one workgroup: all the keys, or the short segments.
@@ -106,8 +110,8 @@ impl<'a> Passes<'a> {
     }
 
     /// Sorts all the keys, or the long segments, with a pass through memory for each digit.
-    fn sort_across_tiles(&self, plan: &mut Plan, Scratch { route, counts, sums }: &Scratch) {
-        let Params { tiles, chunk_rows, .. } = self.params;
+    fn sort_across_tiles(&self, plan: &mut Plan, Scratch { route, tables }: &Scratch) {
+        let tiles = self.params.tiles;
         let (chained, reduced) = (self.shape.strategy == Strategy::Chained, self.shape.strategy == Strategy::Reduced);
         let (count_module, count) = self.count();
         let (spanning, spans) = match &self.spans {
@@ -115,37 +119,38 @@ impl<'a> Passes<'a> {
             None => (vec![&kernels::ONE_SPAN, count_module], &count),
         };
         let shader = |main| spanning.iter().fold(self.shader(main), |shader, module| shader.with(module));
-        let table_bytes = self.table_bytes();
-        let tables = |first: usize, count: usize| -> Binding {
-            counts.slice(first as u64 * table_bytes..(first + count) as u64 * table_bytes).into()
-        };
-
         let first_bits = self.job.first_bits();
         for (pass, [[keys, values], [keys_out, values_out]]) in route.array_windows().enumerate() {
             let is_last = pass + 1 == first_bits.len();
             let params = Binding::from(self.gpu.constant(&Params { first_bit: first_bits[pass], ..self.params }));
-            let table = tables(if chained { pass } else { 0 }, 1);
+            let [mut rows, mut more_rows] = tables.clone().map(|(buffer, bytes)| buffer.slice(..bytes).into());
             if pass == 0 || !chained {
-                let tables = tables(0, if chained { first_bits.len() } else { 1 });
-                let count = shader(&kernels::COUNT).constant("CHAINED", chained);
-                plan.dispatch(count, [&params, spans, keys, &tables].map(Binding::clone), tiles);
+                let count = shader(&kernels::COUNT).constant("CHAINED", chained).constant("REDUCED", reduced);
+                let bindings = [&params, spans, keys, &rows, &more_rows].map(Binding::clone);
+                plan.dispatch(count, bindings, if reduced { self.chunks() } else { tiles });
             }
             if reduced {
-                let grid = Workgroups::Grid([REDUCE_COLUMNS, (tiles + 1).div_ceil(chunk_rows), 1]);
-                plan.dispatch(Shader::new(&kernels::REDUCE), [&params, &table, sums].map(Binding::clone), grid);
+                let reduce = Shader::new(&kernels::REDUCE)
+                    .constant("TRUSTED", crate::tuning::get("U").is_some())
+                    .unrolled("SLICE_ROWS", SLICE_ROWS)
+                    .unrolled("SLICE_BITS", (MAX_CHUNKS / SLICE_ROWS).ilog2());
+                plan.dispatch(reduce, [params.clone(), rows.clone()], REDUCE_COLUMNS);
             }
-            let counts_next = chained && !is_last;
-            let [rows, more_rows] = match (reduced, counts_next) {
-                (true, _) => [sums.clone(), table],
-                (false, true) => [table, tables(pass + 1, 1)],
-                (false, false) => [table, sums.clone()],
-            };
+            if chained {
+                let bytes = u64::from(tiles) * ROW_BYTES;
+                let table = |pass: usize| tables[pass % 2].0.slice(pass as u64 / 2 * bytes..).slice(..bytes).into();
+                // The last pass counts for no other, but must bind something.
+                [rows, more_rows] = [pass, if is_last { pass - 1 } else { pass + 1 }].map(table);
+            }
             let payload =
                 if pass > 0 && self.job.payload == Payload::Indices { Payload::Values } else { self.job.payload };
             let scatter = self
                 .moving(shader(&kernels::SCATTER), payload)
-                .constant("REDUCED", reduced)
-                .constant("COUNTS_NEXT", counts_next)
+                .with(if reduced { &kernels::REDUCED_ROWS } else { &kernels::TILE_ROWS })
+                .unrolled("BATCH", crate::tuning::get("B").unwrap_or(8))
+                .unrolled("QUAD", 4)
+                .constant("LATE", crate::tuning::get("L").unwrap_or(0))
+                .constant("COUNTS_NEXT", chained && !is_last)
                 .constant("WRITES_KEYS", self.job.keeps_keys || !is_last);
             let bindings = [&params, spans, keys, values, keys_out, values_out, &rows, &more_rows];
             plan.dispatch(scatter, bindings.map(Binding::clone), tiles);
@@ -163,15 +168,23 @@ impl<'a> Passes<'a> {
     fn shader(&self, main: &'static Module) -> Shader {
         Shader::new(main)
             .with(if self.job.key_type.bits() == 64 { &kernels::KEY_64 } else { &kernels::KEY_32 })
+            .constant("TRUSTED", crate::tuning::get("U").is_some())
             .constant("IS_FLOAT", self.job.key_type == KeyType::F32)
             .constant("THREADS", self.shape.tile.threads)
-            .constant("ROUNDS", self.shape.tile.rounds)
+            .unrolled("KEY_WORDS", self.job.key_type.bits() / 32)
+            .unrolled("ROUNDS", self.shape.tile.rounds)
             .constant("TILE", self.shape.tile.keys())
             .constant("LANE_FLIPS", self.shape.lane_flips)
     }
 
     /// Specialises a shader that moves keys and their payload.
     fn moving(&self, shader: Shader, payload: Payload) -> Shader {
-        shader.constant("HAS_VALUES", payload != Payload::None).constant("MAKES_INDICES", payload == Payload::Indices)
+        shader
+            .unrolled("COUNTER_ROWS", self.shape.tile.threads / 64)
+            .unrolled("SCAN_STEPS", DIGIT_BITS / 2)
+            .constant("IN_STEP", self.shape.in_step)
+            .constant("REPAIRS", crate::tuning::get("NR").is_none())
+            .constant("HAS_VALUES", payload != Payload::None)
+            .constant("MAKES_INDICES", payload == Payload::Indices)
     }
 }

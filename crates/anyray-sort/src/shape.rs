@@ -20,6 +20,8 @@ const MAX_CHAINED_KEYS: u32 = 1 << 17;
 pub(crate) struct Shape {
     pub tile: Tile,
     pub strategy: Strategy,
+    /// Whether 32 threads are likely to stay in step without barriers. It changes the speed, never the result.
+    pub in_step: bool,
     /// Bits to flip in each lane's number. Tests set some, to imitate a GPU that serves atomics out of lane order.
     pub lane_flips: u32,
 }
@@ -56,8 +58,8 @@ impl Tile {
     }
 
     fn fits(self, limits: &wgpu::Limits) -> bool {
-        // The stage, the counters, two rows of sums and a padded flag.
-        let words = self.keys() + self.threads / 64 * RADIX + 2 * RADIX + 4;
+        // The stage, the counters, three rows of sums and a padded flag.
+        let words = self.keys() + self.threads / 64 * RADIX + 3 * RADIX + 4;
         self.threads <= limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x)
             && 4 * words <= limits.max_compute_workgroup_storage_size
     }
@@ -68,9 +70,15 @@ impl Shape {
         // On a CPU, compiling more kernels costs more than a better tile saves.
         let limits = gpu.device().limits();
         let is_usable = |tile: &Tile| if gpu.is_software() { *tile == PORTABLE_TILE } else { tile.fits(&limits) };
-        let shape = |tile, strategy| Self { tile, strategy, lane_flips: 0 };
+        let in_step = gpu.device().adapter_info().subgroup_min_size >= 32 && crate::tuning::get("BAR").is_none();
+        let shape = |tile, strategy| Self { tile, strategy, in_step, lane_flips: 0 };
         let is_few = |tile: &Tile| job.capacity <= MAX_UNREDUCED_TILES * tile.keys();
 
+        if let Some(threads) = crate::tuning::get("T") {
+            let strategy = [Strategy::Single, Strategy::Chained, Strategy::Direct, Strategy::Reduced]
+                [crate::tuning::get("S").unwrap() as usize];
+            return shape(Tile::new(threads, crate::tuning::get("R").unwrap()), strategy);
+        }
         if let Some(tile) = SINGLE_TILES.into_iter().filter(is_usable).find(|tile| job.capacity <= tile.keys()) {
             return shape(tile, Strategy::Single);
         }

@@ -204,7 +204,7 @@ fn later_level(level: u32, workgroup: vec3u, index: u32) {
     let size = tile_size(level);
     let local = vec3(index % size.x, index / size.x % size.y, index / (size.x * size.y));
     let part = part_of(level, workgroup);
-    let busy = all(local < part.span);
+    let busy = index < size.x * size.y * size.z && all(local < part.span);
     var value: vec4f;
     workgroupBarrier();
     if busy {
@@ -235,7 +235,7 @@ fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index
     let row = index / INVOCATIONS.x;
     first_level(workgroup, vec3(index % INVOCATIONS.x, row % INVOCATIONS.y, select(0, row / INVOCATIONS.y, VOLUME)));
     finish_counting(select(workgroup.z, 0, VOLUME), workgroup.x * TILE_TEXELS / STRIP + index);
-    for (var level = 2u; level <= LEVELS; level++) {
+    for (var level = 2u; level < END_LEVEL; level++) {
         later_level(level, workgroup, index);
     }
 }

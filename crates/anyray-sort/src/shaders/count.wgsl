@@ -1,29 +1,25 @@
-// Counts the digits of each tile of `keys`, into that tile's row of `counts`. If the passes are CHAINED, `counts` goes on
-// with a table for each later pass, in which the tile's rows are cleared.
+// Counts the digits of each chunk of tiles, into that chunk's row of `rows`. A chunk is one tile unless REDUCED.
+//
+// If REDUCED, each tile's row of `more_rows` gets the counts of the earlier tiles of its chunk. If CHAINED, `rows` goes on
+// with the tables of the other even passes, `more_rows` has those of the odd ones, and the tile's rows in them are cleared.
 
 @group(0) @binding(2) var<storage, read> keys: array<Key>;
-@group(0) @binding(3) var<storage, read_write> counts: array<u32>;
+@group(0) @binding(3) var<storage, read_write> rows: array<u32>;
+@group(0) @binding(4) var<storage, read_write> more_rows: array<u32>;
 
 var<workgroup> histogram: array<atomic<u32>, RADIX>;
 
-@compute @workgroup_size(THREADS)
-fn main(
-    @builtin(local_invocation_index) thread: u32,
-    @builtin(workgroup_id) id: vec3u,
-    @builtin(num_workgroups) grid: vec3u,
-) {
-    // Going backwards starts on the keys that the last scatter left in the cache, and ends on those that the next reads first.
-    let row = params.tiles - 1u - workgroup_index(id, grid);
-    let tile = tile_at(row);
+// Adds a tile to `histogram`, and returns the thread's bin, which held `counted` before.
+fn count_tile(thread: u32, tile: Tile, counted: u32) -> u32 {
     if tile.length == 0u {
-        return;
+        return counted;
     }
     var held: array<Key, ROUNDS>;
     for (var round = 0u; round < ROUNDS; round++) {
         held[round] = keys[tile.first_key + min(round * THREADS + thread, tile.length - 1u)];
     }
     if thread < RADIX {
-        atomicStore(&histogram[thread], 0u);
+        atomicStore(&histogram[thread], counted);
     }
     workgroupBarrier();
     let digit = digit_at(params.first_bit);
@@ -34,11 +30,36 @@ fn main(
     }
     workgroupBarrier();
     if thread < RADIX {
-        counts[row * RADIX + thread] = atomicLoad(&histogram[thread]);
-        if CHAINED {
-            let table_rows = params.tiles + 1u;
-            for (var later = row + table_rows; later < arrayLength(&counts) / RADIX; later += table_rows) {
-                counts[later * RADIX + thread] = 0u;
+        return atomicLoad(&histogram[thread]);
+    }
+    return 0u;
+}
+
+@compute @workgroup_size(THREADS)
+fn main(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) id: vec3u) {
+    var counted = 0u;
+    if REDUCED {
+        let end = min((id.x + 1u) << params.chunk_shift, params.tiles + 1u);
+        for (var tile = id.x << params.chunk_shift; tile < end; tile++) {
+            if thread < RADIX {
+                more_rows[tile * RADIX + thread] = counted;
+            }
+            counted = count_tile(thread, tile_at(tile), counted);
+        }
+    } else {
+        counted = count_tile(thread, tile_at(id.x), 0u);
+    }
+    if thread >= RADIX {
+        return;
+    }
+    let own = id.x * RADIX + thread;
+    rows[own] = counted;
+    if CHAINED {
+        let table = params.tiles * RADIX;
+        for (var at = own; at < arrayLength(&more_rows); at += table) {
+            more_rows[at] = 0u;
+            if at != own {
+                rows[at] = 0u;
             }
         }
     }

@@ -1,7 +1,6 @@
 // Keys of two words, the low one first.
 
 alias Key = vec2u;
-const KEY_WORDS = 2u;
 
 fn key_word(key: Key, is_high: bool) -> u32 {
     return select(key.x, key.y, is_high);

@@ -20,7 +20,7 @@ fn sort_by_digits(thread: u32, length: u32, moves_values: bool) {
     clear_counters(thread);
     count_digits(thread, length);
     place_digits(thread, 0u);
-    settle_order(thread, length);
+    settle_order(thread);
     reorder_keys(thread);
     if moves_values {
         workgroupBarrier();

@@ -1,17 +1,15 @@
 // Finds the stable order of a tile's items by one digit.
 //
 // Threads form groups of LANES. A group holds consecutive items, LANES of them in each of its ROUNDS rounds, and has a
-// counter for each digit. An item's rank in its group is what an atomic add on that counter returns. Barriers order the
-// rounds, so only a run (items of one digit, group and round) can come out in the wrong order. GPUs tend to serve
-// clashing atomics in lane order, which is the right one. Nothing promises that, so `settle_order` checks every pair of
-// neighbours, and sorts the runs if any is wrong.
+// counter for each digit. An item's rank in its group is what an atomic add on that counter returns. That is right if
+// the group takes its rounds in step, and clashing atomics are served in lane order. GPUs tend to do both, but nothing
+// promises it, so `settle_order` checks every pair of neighbours and repairs what it finds.
 //
 // Call clear_counters, count_digits, place_digits and settle_order in turn, with every thread.
 
-const LANE_BITS = 5u;
-const LANES = 1u << LANE_BITS;
+const LANES = 32u;
 // A counter word holds two 16-bit counters: one for a group in the first half of the tile, one in the second.
-const COUNTER_ROWS = THREADS / LANES / 2u;
+const_assert COUNTER_ROWS == THREADS / LANES / 2u;
 
 var<workgroup> counters: array<atomic<u32>, COUNTER_ROWS * RADIX>;
 // A word for each item of the tile, through which threads exchange items. Also the scan's scratch memory.
@@ -24,11 +22,11 @@ var<private> order: array<u32, ROUNDS>;
 
 // The place in the tile of a thread's item.
 fn place_of(thread: u32, round: u32) -> u32 {
-    return (thread >> LANE_BITS) * (LANES * ROUNDS) + round * LANES + ((thread % LANES) ^ LANE_FLIPS);
+    return thread / LANES * (LANES * ROUNDS) + ((thread % LANES) ^ LANE_FLIPS) + round * LANES;
 }
 
 fn counter_row(thread: u32) -> u32 {
-    return ((thread >> LANE_BITS) % COUNTER_ROWS) * RADIX;
+    return thread / LANES % COUNTER_ROWS * RADIX;
 }
 
 fn counter_shift(thread: u32) -> u32 {
@@ -36,8 +34,10 @@ fn counter_shift(thread: u32) -> u32 {
 }
 
 fn clear_counters(thread: u32) {
-    for (var i = 0u; i < COUNTER_ROWS * RADIX; i += THREADS) {
-        atomicStore(&counters[i + thread], 0u);
+    if thread < RADIX {
+        for (var row = 0u; row < COUNTER_ROWS; row++) {
+            atomicStore(&counters[row * RADIX + thread], 0u);
+        }
     }
     if thread == 0u {
         atomicStore(&is_disordered, 0u);
@@ -45,55 +45,60 @@ fn clear_counters(thread: u32) {
     workgroupBarrier();
 }
 
-// `order` holds plain digits on entry. Items from `length` on are padding, and stay where they are.
+// `order` holds plain digits on entry. Items from `length` on are padding, which the highest digit keeps at the end.
 fn count_digits(thread: u32, length: u32) {
     let row = counter_row(thread);
     let shift = counter_shift(thread);
     for (var round = 0u; round < ROUNDS; round++) {
-        let digit = order[round];
-        var counted = 0u;
-        if place_of(thread, round) < length {
-            counted = atomicAdd(&counters[row + digit], 1u << shift);
-        }
+        let digit = select(RADIX - 1u, order[round], place_of(thread, round) < length);
+        let counted = atomicAdd(&counters[row + digit], 1u << shift);
         order[round] = (digit << 16u) | ((counted >> shift) & 0xffffu);
-        workgroupBarrier();
+        if !IN_STEP || round == ROUNDS - 1u {
+            workgroupBarrier();
+        }
     }
 }
 
 // The sum of `value` over the threads below this one, for the first RADIX threads.
 fn sum_below(thread: u32, value: vec2u) -> vec2u {
     var sum = value;
-    for (var step = 0u; step < DIGIT_BITS / 2u; step++) {
+    for (var step = 0u; step < SCAN_STEPS; step++) {
         let at = (step & 1u) * 2u * RADIX + thread;
         if thread < RADIX {
             stage[at] = sum.x;
             stage[at + RADIX] = sum.y;
         }
         workgroupBarrier();
-        for (var i = 1u; i < 4u; i++) {
-            let back = i << (2u * step);
-            if thread < RADIX && thread >= back {
-                sum += vec2u(stage[at - back], stage[at + RADIX - back]);
-            }
+        if thread < RADIX {
+            let back = 1u << (2u * step);
+            sum += sum_before(thread, at, back) + sum_before(thread, at, 2u * back) + sum_before(thread, at, 3u * back);
         }
     }
     return sum - value;
+}
+
+fn sum_before(thread: u32, at: u32, back: u32) -> vec2u {
+    if thread < back {
+        return vec2u();
+    }
+    return vec2u(stage[at - back], stage[at + RADIX - back]);
 }
 
 // Turns each counter into the place of its first item. Thread d < RADIX gets the place where digit d starts, and the
 // sum of `extra` over the threads below it, which shares the scan.
 fn place_digits(thread: u32, extra: u32) -> vec2u {
     var halves = 0u;
+    var earlier: array<u32, COUNTER_ROWS>;
     if thread < RADIX {
         for (var row = 0u; row < COUNTER_ROWS; row++) {
+            earlier[row] = halves;
             halves += atomicLoad(&counters[row * RADIX + thread]);
         }
     }
     let starts = sum_below(thread, vec2u((halves & 0xffffu) + (halves >> 16u), extra));
     if thread < RADIX {
-        var places = starts.x * 0x10001u + (halves << 16u);
         for (var row = 0u; row < COUNTER_ROWS; row++) {
-            places += atomicExchange(&counters[row * RADIX + thread], places);
+            atomicStore(&counters[row * RADIX + thread], starts.x * 0x10001u + (halves << 16u) + earlier[row]);
         }
     }
     workgroupBarrier();
@@ -101,53 +106,49 @@ fn place_digits(thread: u32, extra: u32) -> vec2u {
 }
 
 // Leaves the final `order`, and `stage` free for other use.
-fn settle_order(thread: u32, length: u32) {
+fn settle_order(thread: u32) {
     let row = counter_row(thread);
     let shift = counter_shift(thread);
+    var sorted_places: array<u32, ROUNDS>;
     for (var round = 0u; round < ROUNDS; round++) {
-        let place = place_of(thread, round);
         let ranked = order[round];
-        let sorted_place = ((atomicLoad(&counters[row + (ranked >> 16u)]) >> shift) + ranked) & 0xffffu;
-        let is_item = place < length;
-        stage[select(place, sorted_place, is_item)] = select((RADIX - 1u) << 16u, ranked & 0xffff0000u, is_item) | place;
+        sorted_places[round] = ((atomicLoad(&counters[row + (ranked >> 16u)]) >> shift) + ranked) & 0xffffu;
+    }
+    for (var round = 0u; round < ROUNDS; round++) {
+        stage[sorted_places[round]] = (order[round] & 0xffff0000u) | place_of(thread, round);
     }
     workgroupBarrier();
     var found_disorder = false;
     for (var round = 0u; round < ROUNDS; round++) {
         let place = place_of(thread, round);
         order[round] = stage[place];
-        found_disorder |= stage[max(place, 1u) - 1u] > order[round];
+        found_disorder |= stage[place - u32(round > 0u || place > 0u)] > order[round];
     }
     if found_disorder {
         atomicStore(&is_disordered, 1u);
     }
-    if workgroupUniformLoad(&is_disordered) != 0u {
-        sort_runs(thread);
+    if workgroupUniformLoad(&is_disordered) != 0u && REPAIRS {
+        repair_stage(thread);
+        for (var round = 0u; round < ROUNDS; round++) {
+            order[round] = stage[place_of(thread, round)];
+        }
+        workgroupBarrier();
     }
 }
 
-// Moves each word of `stage` past the words of its run that are on its wrong side.
-fn sort_runs(thread: u32) {
-    for (var round = 0u; round < ROUNDS; round++) {
-        let word = order[round];
-        var first = place_of(thread, round);
-        while first > 0u && (stage[first - 1u] ^ word) < LANES {
-            first--;
+// Sorts `stage` by swapping neighbours. That takes few sweeps, as items are only out of order within a digit and group.
+fn repair_stage(thread: u32) {
+    for (var sweep = 1u; workgroupUniformLoad(&is_disordered) == sweep; sweep++) {
+        for (var parity = 0u; parity < 2u; parity++) {
+            for (var place = 2u * thread + parity; place + 1u < TILE; place += 2u * THREADS) {
+                let pair = vec2(stage[place], stage[place + 1u]);
+                if pair.x > pair.y {
+                    stage[place] = pair.y;
+                    stage[place + 1u] = pair.x;
+                    atomicStore(&is_disordered, sweep + 1u);
+                }
+            }
+            workgroupBarrier();
         }
-        var sorted_place = first;
-        for (var i = first; i < TILE && (stage[i] ^ word) < LANES; i++) {
-            sorted_place += u32(stage[i] < word);
-        }
-        // The top byte is free, and a move is shorter than LANES.
-        order[round] = word | ((sorted_place + LANES - place_of(thread, round)) << 24u);
     }
-    workgroupBarrier();
-    for (var round = 0u; round < ROUNDS; round++) {
-        stage[place_of(thread, round) + (order[round] >> 24u) - LANES] = order[round] & 0xffffffu;
-    }
-    workgroupBarrier();
-    for (var round = 0u; round < ROUNDS; round++) {
-        order[round] = stage[place_of(thread, round)];
-    }
-    workgroupBarrier();
 }

@@ -1,45 +1,43 @@
-// Replaces each row of `counts` with the sum of the rows before it in its chunk, and writes each chunk's total to a row
-// of `sums`. A workgroup takes REDUCE_QUADS columns of one chunk, and each thread one column of a slice of its rows.
-//
-// Rows that no tile wrote hold anything. They cancel, as the scatter only takes differences between sums, modulo 2^32.
+// Replaces each chunk's row of counts with the sum of the rows before it. A workgroup takes REDUCE_QUADS columns, and
+// each thread one column of a slice of the rows.
 
-@group(0) @binding(1) var<storage, read_write> counts: array<vec4u>;
-@group(0) @binding(2) var<storage, read_write> sums: array<vec4u>;
+@group(0) @binding(1) var<storage, read_write> rows: array<vec4u>;
 
-const REDUCE_THREADS = 256u;
-const SLICES = REDUCE_THREADS / REDUCE_QUADS;
+const REDUCE_THREADS = MAX_CHUNKS / SLICE_ROWS * REDUCE_QUADS;
+const_assert REDUCE_THREADS == REDUCE_QUADS << SLICE_BITS;
 
 var<workgroup> slice_sums: array<vec4u, 2u * REDUCE_THREADS>;
 
 @compute @workgroup_size(REDUCE_THREADS)
 fn main(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) id: vec3u) {
     let column = id.x * REDUCE_QUADS + thread % REDUCE_QUADS;
-    let slice = thread / REDUCE_QUADS;
-    let slice_rows = divide_up(params.chunk_rows, SLICES);
-    let first = id.y * params.chunk_rows + slice * slice_rows;
-    let end = min(first + slice_rows, min((id.y + 1u) * params.chunk_rows, params.tiles + 1u));
+    let first = thread / REDUCE_QUADS * SLICE_ROWS;
+    let last_row = params.tiles >> params.chunk_shift;
 
+    var counted: array<vec4u, SLICE_ROWS>;
+    for (var row = 0u; row < SLICE_ROWS; row++) {
+        if first + row < last_row {
+            counted[row] = rows[(first + row) * ROW_QUADS + column];
+        }
+    }
     var own = vec4u();
-    for (var row = first; row < end; row++) {
-        own += counts[row * ROW_QUADS + column];
+    for (var row = 0u; row < SLICE_ROWS; row++) {
+        own += counted[row];
     }
     var sum = own;
-    var at = thread;
-    for (var back = REDUCE_QUADS; back < REDUCE_THREADS; back *= 2u) {
+    for (var step = 0u; step < SLICE_BITS; step++) {
+        let at = step % 2u * REDUCE_THREADS + thread;
         slice_sums[at] = sum;
         workgroupBarrier();
-        if thread >= back {
-            sum += slice_sums[at - back];
+        if thread >= REDUCE_QUADS << step {
+            sum += slice_sums[at - (REDUCE_QUADS << step)];
         }
-        at ^= REDUCE_THREADS;
-    }
-    if slice == SLICES - 1u {
-        sums[id.y * ROW_QUADS + column] = sum;
     }
     sum -= own;
-    for (var row = first; row < end; row++) {
-        let counted = counts[row * ROW_QUADS + column];
-        counts[row * ROW_QUADS + column] = sum;
-        sum += counted;
+    for (var row = 0u; row < SLICE_ROWS; row++) {
+        if first + row <= last_row {
+            rows[(first + row) * ROW_QUADS + column] = sum;
+        }
+        sum += counted[row];
     }
 }

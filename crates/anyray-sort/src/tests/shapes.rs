@@ -57,7 +57,7 @@ fn sizes_either_side_of_a_group_round_or_tile() {
 fn sizes_either_side_of_a_chunk_of_the_reduce() {
     let gpu = top_tier();
     let shape = chooser(gpu)(MOST_KEYS);
-    let chunk_keys = crate::passes::MIN_CHUNK_ROWS * shape.tile.keys();
+    let chunk_keys = crate::kernels::MAX_CHUNKS * shape.tile.keys();
     for count in [chunk_keys - shape.tile.keys(), chunk_keys, chunk_keys + 1] {
         Case { shape: Some(shape), spread: Spread::LowEntropy, ..Case::new(count) }.check(gpu);
     }
