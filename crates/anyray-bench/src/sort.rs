@@ -7,6 +7,7 @@ use anyray_gpu::Gpu;
 use anyray_sort::{KeyType, Sort};
 use clap::ValueEnum;
 use pollster::block_on;
+use rayon::prelude::*;
 
 use crate::timer::Timer;
 
@@ -54,14 +55,16 @@ enum Spread {
 
 impl Spread {
     fn keys(self, count: u32) -> Vec<u64> {
-        let mut random = fastrand::Rng::with_seed(1);
-        let key = |index| match self {
-            Self::Uniform => random.u64(..),
-            Self::Skewed => random.u64(..) & random.u64(..) & random.u64(..),
-            Self::Sorted => u64::from(index),
-            Self::Equal => 7,
+        let key = |index: u32| {
+            let mut random = fastrand::Rng::with_seed(fastrand::Rng::with_seed(index.into()).u64(..));
+            match self {
+                Self::Uniform => random.u64(..),
+                Self::Skewed => random.u64(..) & random.u64(..) & random.u64(..),
+                Self::Sorted => u64::from(index),
+                Self::Equal => 7,
+            }
         };
-        (0..count).map(key).collect()
+        (0..count).into_par_iter().map(key).collect()
     }
 }
 
@@ -85,7 +88,7 @@ pub fn run(gpu: &Gpu, args: &Args) -> Result<()> {
                     let timed = if items == Items::U64Pairs {
                         case.time(KeyType::U64, &keys)
                     } else {
-                        case.time(KeyType::U32, &keys.iter().map(|&key| key as u32).collect::<Vec<_>>())
+                        case.time(KeyType::U32, &keys.par_iter().map(|&key| key as u32).collect::<Vec<_>>())
                     };
                     match timed? {
                         Some(milliseconds) => print!("  {} {milliseconds:.4}", name(items)),
@@ -99,6 +102,10 @@ pub fn run(gpu: &Gpu, args: &Args) -> Result<()> {
     Ok(())
 }
 
+trait Key: bytemuck::Pod + Into<u64> + Send + Sync {}
+impl Key for u32 {}
+impl Key for u64 {}
+
 struct Case<'a> {
     gpu: &'a Gpu,
     timer: &'a Timer,
@@ -107,7 +114,7 @@ struct Case<'a> {
 }
 
 impl Case<'_> {
-    fn time<K: bytemuck::Pod + Ord + Into<u64>>(&self, key_type: KeyType, input: &[K]) -> Result<Option<f64>> {
+    fn time<K: Key>(&self, key_type: KeyType, input: &[K]) -> Result<Option<f64>> {
         let (gpu, count) = (self.gpu, input.len() as u32);
         if size_of_val(input) as u64 > gpu.max_binding_bytes() {
             return Ok(None);
@@ -115,7 +122,7 @@ impl Case<'_> {
         let segment_length = self.segment_length.unwrap_or(count) as usize;
         let offsets: Vec<u32> = (0..count).step_by(segment_length).chain([count]).collect();
         let offset_buffer = gpu.upload("the offsets", &offsets)?;
-        let indices: Vec<u32> = (0..count).collect();
+        let indices: Vec<u32> = (0..count).into_par_iter().collect();
         let inputs = [gpu.upload("the keys", input)?, gpu.upload("the values", &indices)?];
         let (keys, values) = (gpu.buffer("the keys", inputs[0].size())?, gpu.buffer("the values", inputs[1].size())?);
 
@@ -138,7 +145,9 @@ impl Case<'_> {
 
         let origins = if self.items == Items::U32 { None } else { Some(block_on(gpu.read::<u32>(&values, ..))?) };
         let sorted = match (self.items, &origins) {
-            (Items::Argsort, Some(origins)) => origins.iter().filter_map(|&i| input.get(i as usize).copied()).collect(),
+            (Items::Argsort, Some(origins)) => {
+                origins.par_iter().filter_map(|&i| input.get(i as usize).copied()).collect()
+            }
             _ => block_on(gpu.read::<K>(&keys, ..))?,
         };
         ensure!(is_sorted(input, &sorted, origins.as_deref(), segment_length), "the sort gave a wrong result");
@@ -147,16 +156,14 @@ impl Case<'_> {
 }
 
 /// Whether each segment of (key, origin) pairs ascends and has its input's checksum, which takes linear time.
-fn is_sorted<K: Copy + Into<u64>>(input: &[K], sorted: &[K], origins: Option<&[u32]>, segment_length: usize) -> bool {
-    let add_hash = |sum: u64, (key, origin): (u64, u32)| {
-        sum.wrapping_add(fastrand::Rng::with_seed(key ^ u64::from(origin).reverse_bits()).u64(..))
+fn is_sorted<K: Key>(input: &[K], sorted: &[K], origins: Option<&[u32]>, segment_length: usize) -> bool {
+    let before = |i: usize| (i / segment_length, input[i].into(), origins.map_or(0, |_| i as u32));
+    let after = |i: usize| (i / segment_length, sorted[i].into(), origins.map_or(0, |origins| origins[i]));
+    let hash = |(segment, key, origin): (usize, u64, u32)| {
+        u128::from(fastrand::Rng::with_seed(key ^ (u64::from(origin) << 32 | segment as u64)).u64(..))
     };
-    let before = |i: usize| (input[i].into(), origins.map_or(0, |_| i as u32));
-    let after = |i: usize| (sorted[i].into(), origins.map_or(0, |origins| origins[i]));
+    let from = |first: usize| (first..input.len()).into_par_iter();
     sorted.len() == input.len()
-        && (0..input.len()).step_by(segment_length).all(|first| {
-            let segment = || first..input.len().min(first + segment_length);
-            segment().map(after).is_sorted()
-                && segment().map(after).fold(0, add_hash) == segment().map(before).fold(0, add_hash)
-        })
+        && from(1).all(|i| after(i - 1) <= after(i))
+        && from(0).map(|i| hash(after(i))).sum::<u128>() == from(0).map(|i| hash(before(i))).sum()
 }

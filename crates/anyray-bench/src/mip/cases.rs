@@ -5,6 +5,7 @@ use std::str::FromStr;
 use anyhow::{Context, Error, Result, bail, ensure};
 use anyray_gpu::Gpu;
 use anyray_mip::{Filter, Options};
+use rayon::prelude::*;
 use wgpu::{Extent3d, TextureDimension, TextureFormat, TextureUsages};
 
 pub const STANDARD_CASES: [&str; 12] = [
@@ -94,13 +95,16 @@ impl Case {
 
     /// The case's textures, filled with noise, which no GPU can compress.
     pub fn textures(&self, gpu: &Gpu) -> Result<Vec<wgpu::Texture>> {
-        let mut noise = vec![0; self.format.theoretical_memory_footprint(self.size) as usize];
-        fastrand::Rng::with_seed(1).fill(&mut noise);
+        let mut noise = vec![0u8; self.format.theoretical_memory_footprint(self.size) as usize];
         let texel_bytes = self.format.block_copy_size(None).context("the format has no size")?;
-        if texel_bytes > self.format.components().into() {
-            // Floats without their sign and top bit of exponent are finite.
-            noise.iter_mut().skip(1).step_by(2).for_each(|byte| *byte &= 0x3f);
-        }
+        let is_float = texel_bytes > self.format.components().into();
+        noise.par_chunks_mut(1 << 16).enumerate().for_each(|(seed, chunk)| {
+            fastrand::Rng::with_seed(seed as u64).fill(chunk);
+            if is_float {
+                // Floats without their sign and top bit of exponent are finite.
+                chunk.iter_mut().skip(1).step_by(2).for_each(|byte| *byte &= 0x3f);
+            }
+        });
         let textures: Vec<_> = (0..self.count).map(|_| self.texture(gpu, self.format)).collect();
         for texture in &textures {
             gpu.write_texture(texture, 0, &noise);
