@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use crate::{
     ErrorKind, Image,
     error::{Result, ensure, in_order, malformed},
+    files::Files,
     limits,
 };
 
@@ -19,10 +20,12 @@ pub(crate) struct Encoded<'a> {
 }
 
 /// Decodes a scene's images side by side, once their headers show that they are within the limits.
-pub(crate) fn decode_all(images: &[Encoded]) -> Result<Vec<Image>> {
+pub(crate) fn decode_all(images: &[Encoded], files: &Files) -> Result<Vec<Image>> {
     let place = |image: &Encoded| format!("image \"{}\"", image.name);
     let sizes = images.iter().map(|image| image.texel_count().map_err(|error| error.within(place(image))));
-    limits::TEXELS.check_sum(sizes.collect::<Result<Vec<_>>>()?)?;
+    let texels = sizes.sum::<Result<u64>>()?;
+    limits::TEXELS.check(texels)?;
+    files.expansion().check(texels * size_of::<[u8; 4]>() as u64)?;
     in_order(images.par_iter().map(|image| image.decode().map_err(|error| error.within(place(image)))))
 }
 

@@ -10,6 +10,7 @@ use crate::{
     decode::{Encoded, image_error},
     error::{Result, ensure, malformed},
     files::read_regular,
+    limits,
 };
 
 /// An equirectangular image of the radiance arriving from far away.
@@ -43,10 +44,10 @@ impl Environment {
 fn decode(file: &Encoded) -> Result<Environment> {
     let format = image::guess_format(&file.bytes).ok();
     ensure!(matches!(format, Some(ImageFormat::Hdr | ImageFormat::OpenExr)), "not a Radiance HDR or OpenEXR image");
-    file.texel_count()?;
+    limits::expansion_of(file.bytes.len() as u64).check(file.texel_count()? * size_of::<Vec3>() as u64)?;
     let image = file.reader()?.decode().map_err(image_error)?.into_rgb32f();
     let (width, height) = image.dimensions();
-    let mut texels: Vec<Vec3> = image.pixels().map(|pixel| pixel.0.into()).collect();
+    let mut texels: Vec<Vec3> = bytemuck::pod_collect_to_vec(image.as_raw());
     if let Some(at) = texels.iter().position(|texel| !texel.is_finite()) {
         let (row, column) = (at / width as usize, at % width as usize);
         return Err(malformed!("the texel at column {column}, row {row} is {}, which is no radiance", texels[at]));

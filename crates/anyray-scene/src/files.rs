@@ -7,7 +7,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{ErrorKind, error::Result, limits};
+use crate::{
+    ErrorKind,
+    error::Result,
+    limits::{self, Limit},
+};
 
 /// Gives the bytes of a file that a scene names, from its path relative to the scene, with `/` between folders.
 /// It is never asked for an absolute path or a URL.
@@ -47,12 +51,18 @@ pub(crate) fn locate(folder: &Path, name: &str) -> PathBuf {
 /// The files that one scene names.
 pub(crate) struct Files<'a> {
     resolver: &'a Resolver<'a>,
+    /// With those of the scene's own file.
     bytes_read: Cell<u64>,
 }
 
 impl<'a> Files<'a> {
-    pub fn new(resolver: &'a Resolver<'a>) -> Self {
-        Self { resolver, bytes_read: Cell::new(0) }
+    pub fn new(resolver: &'a Resolver<'a>, scene_bytes: usize) -> Self {
+        Self { resolver, bytes_read: Cell::new(scene_bytes as u64) }
+    }
+
+    /// The limit on what the files so far decode to.
+    pub fn expansion(&self) -> Limit {
+        limits::expansion_of(self.bytes_read.get())
     }
 
     /// Reads the file at a path relative to the scene.

@@ -1,6 +1,6 @@
 //! The ways to load a scene.
 
-use std::path::Path;
+use std::{cell::RefCell, collections::BTreeSet, path::Path};
 
 use crate::{
     Error, ErrorKind, Resolver, Scene,
@@ -33,11 +33,18 @@ impl Scene {
     pub fn load_with(path: impl AsRef<Path>, options: LoadOptions) -> Result<Self, Error> {
         let path = path.as_ref();
         let file = path.display().to_string();
-        let beside = |name: &str| read_regular(&locate(path.parent().unwrap_or(path), name));
-        match read_regular(path) {
+        let folder = path.parent().unwrap_or(path);
+        let side_files = RefCell::new(BTreeSet::new());
+        let beside = |name: &str| {
+            let found = locate(folder, name);
+            side_files.borrow_mut().insert(found.strip_prefix(folder).unwrap_or(&found).to_owned());
+            read_regular(&found)
+        };
+        let scene = match read_regular(path) {
             Ok(bytes) => Self::from_bytes(&file, &bytes, &beside, options),
             Err(cause) => Err(Error { file, kind: ErrorKind::Unreadable(cause) }),
-        }
+        }?;
+        Ok(Self { side_files: side_files.take().into_iter().collect(), ..scene })
     }
 
     /// Loads a file that is already in memory, where there may be no file system. `name` gives the format by its
@@ -52,7 +59,8 @@ impl Scene {
     /// # Ok::<(), anyray_scene::Error>(())
     /// ```
     pub fn from_bytes(name: &str, bytes: &[u8], resolver: &Resolver, options: LoadOptions) -> Result<Self, Error> {
-        parse(name, bytes, &Files::new(resolver), options).map_err(|kind| Error { file: name.to_owned(), kind })
+        parse(name, bytes, &Files::new(resolver, bytes.len()), options)
+            .map_err(|kind| Error { file: name.to_owned(), kind })
     }
 }
 

@@ -20,6 +20,8 @@ pub struct Material {
     pub roughness: f32,
     /// Roughness in G, metallic in B.
     pub metallic_roughness_texture: Option<Texture>,
+    /// In A. It multiplies one minus the roughness, as specular-glossiness materials have it.
+    pub glossiness_texture: Option<Texture>,
     /// A tangent-space normal in RGB.
     pub normal_texture: Option<Texture>,
     /// Scales X and Y of the normal map.
@@ -103,6 +105,7 @@ impl Material {
         metallic: 0.0,
         roughness: 0.5,
         metallic_roughness_texture: None,
+        glossiness_texture: None,
         normal_texture: None,
         normal_scale: 1.0,
         emission: Vec3::ZERO,

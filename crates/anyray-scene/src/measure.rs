@@ -5,6 +5,7 @@
 use std::collections::HashMap;
 
 use glam::{DMat3, DVec3, Vec3};
+use rayon::prelude::*;
 
 use crate::{Instance, Mesh, Scene};
 
@@ -61,11 +62,16 @@ impl Scene {
 
     /// The tight world bounds of the active triangles, or `None` if there are none.
     pub fn bounds(&self) -> Option<Bounds> {
+        let reach = self.reach(&[DVec3::AXES.map(|axis| -axis), DVec3::AXES].concat())?;
+        Some(Bounds { min: (0.0 - DVec3::from_slice(&reach)).as_vec3(), max: DVec3::from_slice(&reach[3..]).as_vec3() })
+    }
+
+    /// For each direction, its largest dot product with a point of an active triangle. `None` if there are none.
+    pub fn reach(&self, directions: &[DVec3]) -> Option<Vec<f64>> {
         let hulls: Vec<Option<Hull>> = self.meshes.iter().map(|mesh| Hull::new(mesh.active_vertices())).collect();
         let placed: Vec<(&Instance, &Hull)> =
             self.active_instances().filter_map(|instance| Some((instance, hulls[instance.mesh].as_ref()?))).collect();
-        let reach = |sign: f64| Vec3::from_array([0, 1, 2].map(|axis| (sign * reach(&placed, axis, sign)) as f32));
-        (!placed.is_empty()).then(|| Bounds { min: reach(-1.0), max: reach(1.0) })
+        (!placed.is_empty()).then(|| directions.par_iter().map(|&direction| reach(&placed, direction)).collect())
     }
 
     /// The world area of the active triangles.
@@ -100,12 +106,11 @@ impl Hull {
     }
 }
 
-/// The largest `sign * coordinate` of any placed vertex. Instances are visited by how far their boxes reach, until no
-/// box reaches past the best vertex.
-fn reach(placed: &[(&Instance, &Hull)], axis: usize, sign: f64) -> f64 {
+/// Instances are visited by how far their boxes reach, until no box reaches past the best vertex.
+fn reach(placed: &[(&Instance, &Hull)], direction: DVec3) -> f64 {
     let row = |instance: &Instance| {
-        let transform = &instance.transform;
-        (sign * transform.matrix3.row(axis).as_dvec3(), sign * f64::from(transform.translation[axis]))
+        let transform = instance.transform.as_daffine3();
+        (transform.matrix3.transpose() * direction, transform.translation.dot(direction))
     };
     let box_reach = |&(instance, hull): &(&Instance, &Hull)| {
         let (direction, offset) = row(instance);

@@ -1,5 +1,7 @@
 //! The scene description.
 
+use std::path::PathBuf;
+
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 
 use crate::{Camera, Image, Light, Material};
@@ -23,6 +25,8 @@ pub struct Scene {
     pub images: Vec<Image>,
     /// What the file gets wrong without preventing a load, for a front end to show.
     pub warnings: Vec<String>,
+    /// The other files that loading from a path read or looked for, relative to its folder.
+    pub side_files: Vec<PathBuf>,
 }
 
 /// Geometries that are placed together.

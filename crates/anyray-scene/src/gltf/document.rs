@@ -25,6 +25,7 @@ const SUPPORTED: &[&str] = &[
     "KHR_materials_clearcoat",
     "KHR_materials_emissive_strength",
     "KHR_materials_ior",
+    "KHR_materials_pbrSpecularGlossiness",
     "KHR_materials_sheen",
     "KHR_materials_specular",
     "KHR_materials_transmission",
@@ -43,7 +44,7 @@ const APPROXIMATED: &[&str] =
     &["KHR_materials_diffuse_transmission", "KHR_materials_dispersion", "KHR_materials_iridescence"];
 
 /// Extensions that are known to leave the geometry alone.
-const APPEARANCE_ONLY: &[&str] = &["EXT_texture_avif", "KHR_materials_pbrSpecularGlossiness", "MSFT_texture_dds"];
+const APPEARANCE_ONLY: &[&str] = &["EXT_texture_avif", "MSFT_texture_dds"];
 
 pub(super) struct Document<'a> {
     pub root: Root,
@@ -75,7 +76,7 @@ impl<'a> Document<'a> {
                 document.load_buffer(index, binary, files).map_err(|e| e.within(format_args!("buffer {index}")))?;
             document.buffers.push(buffer);
         }
-        document.decompressed = meshopt::decompress_views(&document)?;
+        document.decompressed = meshopt::decompress_views(&document, files)?;
         Ok(document)
     }
 

@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
-use draco_core::{DataType, DecoderBuffer, MeshDecoder};
+use draco_core::{DataType, DecodeLimits, DecoderBuffer, MeshDecoder};
 use gltf_json::{Index, buffer::View};
 use serde::Deserialize;
 
 use super::{
     accessor::{Accessor, AccessorIndex},
     document::Document,
+    primitive::Size,
 };
 use crate::error::{Result, malformed};
 
@@ -26,11 +27,14 @@ pub(super) struct Draco {
 }
 
 impl Draco {
-    /// Decodes the primitive at a JSON pointer, if it is compressed.
-    pub fn open(document: &Document, primitive: &str) -> Result<Option<Self>> {
+    /// Decodes the primitive at a JSON pointer, if it is compressed. Its accessors have claimed the `size`.
+    pub fn open(document: &Document, primitive: &str, size: Size) -> Result<Option<Self>> {
+        // Some exporters leave the counts from before compression, which may split vertices and has further attributes.
+        let allowed = 16 * size.bytes() + (1 << 16);
+        let limits = DecodeLimits::default().with_max_decoded_bytes(allowed).with_max_faces(allowed / 12);
         let pointer = format!("{primitive}/extensions/KHR_draco_mesh_compression");
         let Some(extension) = document.read::<Extension>(&pointer)? else { return Ok(None) };
-        let mut buffer = DecoderBuffer::new(document.view(extension.buffer_view)?.0);
+        let mut buffer = DecoderBuffer::new(document.view(extension.buffer_view)?.0).with_limits(limits);
         let mut mesh = draco_core::Mesh::new();
         let decoded = MeshDecoder::new().decode(&mut buffer, &mut mesh);
         decoded.map_err(|error| malformed!("its Draco data is damaged: {error}"))?;

@@ -57,7 +57,7 @@ impl<'a> Materials<'a> {
     }
 
     pub fn finish(self) -> Result<(Vec<Material>, Vec<Image>)> {
-        Ok((self.materials, decode_all(&self.images)?))
+        Ok((self.materials, decode_all(&self.images, self.files)?))
     }
 
     fn convert(&mut self, index: usize) -> Result<Material> {
@@ -76,7 +76,7 @@ impl<'a> Materials<'a> {
         };
         let mut texture = |path| self.texture(&pointer(path));
         let attenuation_distance = number("volume:attenuationDistance", f32::INFINITY)?;
-        Ok(Material {
+        let material = Material {
             name: json.name.clone().unwrap_or_default(),
             base_color: Vec4::from(pbr.base_color_factor.0).clamp(Vec4::ZERO, Vec4::ONE),
             base_color_texture: texture("pbrMetallicRoughness/baseColorTexture")?,
@@ -118,6 +118,25 @@ impl<'a> Materials<'a> {
             anisotropy: fraction("anisotropy:anisotropyStrength", 0.0)?,
             anisotropy_rotation: number("anisotropy:anisotropyRotation", 0.0)?,
             anisotropy_texture: texture("anisotropy:anisotropyTexture")?,
+            glossiness_texture: None,
+        };
+        if !document.has(&pointer("extensions/KHR_materials_pbrSpecularGlossiness")) {
+            return Ok(material);
+        }
+        // A dielectric of infinite index reflects exactly its specular colour, and diffuses the rest.
+        let diffuse = document.read::<[f32; 4]>(&pointer("pbrSpecularGlossiness:diffuseFactor"))?;
+        let specular_glossiness = texture("pbrSpecularGlossiness:specularGlossinessTexture")?;
+        Ok(Material {
+            base_color: diffuse.map_or(Vec4::ONE, Vec4::from).clamp(Vec4::ZERO, Vec4::ONE),
+            base_color_texture: texture("pbrSpecularGlossiness:diffuseTexture")?,
+            metallic: 0.0,
+            roughness: 1.0 - fraction("pbrSpecularGlossiness:glossinessFactor", 1.0)?,
+            metallic_roughness_texture: None,
+            glossiness_texture: specular_glossiness,
+            ior: 0.0,
+            specular_color: color("pbrSpecularGlossiness:specularFactor", Vec3::ONE)?,
+            specular_color_texture: specular_glossiness,
+            ..material
         })
     }
 

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use super::document::Document;
 use crate::{
     error::{Result, ensure, malformed},
+    files::Files,
     limits,
 };
 
@@ -49,14 +50,16 @@ pub(super) fn is_fallback(document: &Document, buffer: usize) -> Result<bool> {
 }
 
 /// For each buffer view, its bytes if it is compressed.
-pub(super) fn decompress_views(document: &Document) -> Result<Vec<Option<Vec<u8>>>> {
+pub(super) fn decompress_views(document: &Document, files: &Files) -> Result<Vec<Option<Vec<u8>>>> {
     let mut views = Vec::new();
     for view in 0..document.root.buffer_views.len() {
         let [khr, ext] =
             NAMES.map(|name| document.read::<Compressed>(&format!("/bufferViews/{view}/extensions/{name}")));
         views.push(khr?.or(ext?));
     }
-    limits::BYTES.check_sum(views.iter().flatten().map(Compressed::size))?;
+    for limit in [limits::BYTES, files.expansion()] {
+        limit.check_sum(views.iter().flatten().map(Compressed::size))?;
+    }
     let decode = |(index, view): (usize, &Option<Compressed>)| {
         let bytes = view.as_ref().map(|view| view.decode(document)).transpose();
         bytes.map_err(|error| error.within(format_args!("buffer view {index}")))

@@ -45,7 +45,7 @@ pub(crate) fn load(bytes: &[u8], files: &Files, options: LoadOptions) -> Result<
     for node in (0..nodes.len()).filter(|&node| nodes[node].is_in_scene) {
         plan.add_node(node, options, &mut scene).map_err(|error| error.within(format_args!("node {node}")))?;
     }
-    plan.check_limits()?;
+    plan.check_limits(files)?;
     scene.instances = plan.instances()?;
     scene.meshes = plan.read_meshes(options)?;
     if !options.geometry_only {
@@ -120,12 +120,16 @@ impl Plan<'_> {
         &self.document.root.meshes[posed.mesh].primitives
     }
 
-    fn check_limits(&self) -> Result<()> {
+    /// Any number of primitives and nodes can share one accessor, so the sizes have no bound but these.
+    fn check_limits(&self, files: &Files) -> Result<()> {
         let primitives = self.meshes.iter().flat_map(|posed| self.primitives(posed));
         let sizes = primitives.map(|primitive| primitive::size(self.document, primitive));
-        limits::VERTICES.check_sum(sizes.clone().map(|[vertices, _]| vertices))?;
-        limits::TRIANGLES.check_sum(sizes.map(|[_, triangles]| triangles))?;
-        limits::INSTANCES.check_sum(self.placements.iter().map(|placement| placement.copies.count as u64))
+        let copies = self.placements.iter().map(|placement| placement.copies.count as u64);
+        limits::VERTICES.check_sum(sizes.clone().map(|size| size.vertices))?;
+        limits::TRIANGLES.check_sum(sizes.clone().map(|size| size.triangles))?;
+        limits::INSTANCES.check_sum(copies.clone())?;
+        let instance_bytes = copies.map(|count| count * size_of::<Instance>() as u64);
+        files.expansion().check_sum(sizes.map(primitive::Size::bytes).chain(instance_bytes))
     }
 
     fn instances(&self) -> Result<Vec<Instance>> {

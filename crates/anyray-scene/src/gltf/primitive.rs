@@ -29,15 +29,31 @@ fn attribute_index(primitive: &Primitive, semantic: &Semantic) -> Option<Accesso
     primitive.attributes.get(&Checked::Valid(semantic.clone())).copied()
 }
 
-/// The most vertices and triangles that [`read`] gives for a primitive, from its JSON alone.
-pub(super) fn size(document: &Document, primitive: &Primitive) -> [u64; 2] {
+/// The most that [`read`] gives for a primitive.
+#[derive(Clone, Copy)]
+pub(super) struct Size {
+    pub vertices: u64,
+    pub triangles: u64,
+}
+
+impl Size {
+    /// With a position, a normal, a tangent and two sets of texture coordinates at each vertex.
+    pub fn bytes(self) -> u64 {
+        self.vertices.saturating_mul(56).saturating_add(self.triangles.saturating_mul(12))
+    }
+}
+
+/// A primitive's size, from its JSON alone.
+pub(super) fn size(document: &Document, primitive: &Primitive) -> Size {
     let count = |index: AccessorIndex| document.root.accessors.get(index.value()).map_or(0, |json| json.count.0);
     let vertices = attribute_index(primitive, &Semantic::Positions).map_or(0, count);
     let corners = primitive.indices.map_or(vertices, count);
     match primitive.mode {
-        Checked::Valid(Mode::Triangles) => [vertices.min(corners), corners / 3],
-        Checked::Valid(Mode::TriangleStrip | Mode::TriangleFan) => [vertices.min(corners), corners],
-        _ => [0, 0],
+        Checked::Valid(Mode::Triangles) => Size { vertices: vertices.min(corners), triangles: corners / 3 },
+        Checked::Valid(Mode::TriangleStrip | Mode::TriangleFan) => {
+            Size { vertices: vertices.min(corners), triangles: corners }
+        }
+        _ => Size { vertices: 0, triangles: 0 },
     }
 }
 
@@ -54,7 +70,8 @@ pub(super) fn read(
     if !has_triangles {
         return Ok(Geometry::default());
     }
-    let mut reader = Reader { document, primitive, draco: Draco::open(document, pointer)?, count: 0, used: None };
+    let draco = Draco::open(document, pointer, size(document, primitive))?;
+    let mut reader = Reader { document, primitive, draco, count: 0, used: None };
     let Some(positions) = reader.open(&Semantic::Positions, &[3])? else { return Ok(Geometry::default()) };
     reader.count = positions.count;
     let mut triangles = reader.triangles(mode)?;

@@ -42,7 +42,7 @@ pub(super) fn load(
             encoded.push(Encoded { name: map.path.clone(), bytes: files.read(&map.path)?.into() });
         }
     }
-    scene.images = decode_all(&encoded)?;
+    scene.images = decode_all(&encoded, files)?;
 
     let undefined = if has_colors { color::white_material() } else { Material::PLAIN };
     let mut converter = Converter { indices: images, images: &mut scene.images, cutouts: HashMap::new() };

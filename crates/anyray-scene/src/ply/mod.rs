@@ -86,7 +86,7 @@ fn with_materials(mut geometry: Geometry, header: &Header, files: &Files) -> Res
             encoded.push(Encoded { bytes: files.read(&name)?.into(), name });
         }
     }
-    let images = decode_all(&encoded)?;
+    let images = decode_all(&encoded, files)?;
     let textured = |image| Material {
         base_color_texture: Some(Texture { image, ..Texture::default() }),
         ..color::white_material()

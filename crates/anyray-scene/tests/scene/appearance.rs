@@ -154,4 +154,8 @@ fn environments() {
         Environment::from_bytes("sky", b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 99999 +X 99999\n"),
         "limit is 32768",
     );
+    assert_error(
+        Environment::from_bytes("sky", b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 30000 +X 30000\n"),
+        "bytes once decoded",
+    );
 }

@@ -148,6 +148,24 @@ fn gltf() {
 }
 
 #[test]
+fn a_small_file_cannot_fill_the_memory() {
+    const TOO_MUCH: &str = "bytes once decoded, far more than is stored";
+    let mut shared = Gltf::new(&vec![[0u8; 3]; 30_000]);
+    shared.json["meshes"][0]["primitives"] = vec![shared.primitive().clone(); 5000].into();
+    assert_refused("a.glb", shared.glb(), TOO_MUCH);
+
+    let mut copied = Gltf::new(&TRIANGLE);
+    let zeros = copied.push("accessors", json!({"componentType": 5126, "type": "VEC3", "count": 16_000_000}));
+    copied.json["nodes"][0]["extensions"] = json!({"EXT_mesh_gpu_instancing": {"attributes": {"SCALE": zeros}}});
+    assert_refused("a.glb", copied.glb(), TOO_MUCH);
+
+    // The header of a run-length TGA of 30,000 by 30,000, whose name is all that tells its format.
+    let huge = [0, 0, 10, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x30, 0x75, 0x30, 0x75, 24, 0];
+    let files: [(&str, &[u8]); 2] = [("a.mtl", b"newmtl a\nmap_Kd a.tga\n"), ("a.tga", &huge)];
+    assert_error(load_with("a.obj", b"mtllib a.mtl\nusemtl a\nv 0 0 0\nf 1 1 1\n", &files, EVERYTHING), TOO_MUCH);
+}
+
+#[test]
 fn only_relative_paths_reach_the_resolver() {
     let uris = [
         "https://example.invalid/a.bin",

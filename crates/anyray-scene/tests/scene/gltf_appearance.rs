@@ -58,6 +58,7 @@ fn every_factor_and_texture_lands_in_its_field() {
         Some(anyray_scene::Texture { image, ..Default::default() })
     };
     let expected = Material {
+        glossiness_texture: None,
         name: "all".into(),
         base_color: Vec4::new(0.1, 0.2, 0.3, 0.4),
         base_color_texture: texture(0),
@@ -223,4 +224,22 @@ fn cameras_and_lights_follow_their_nodes_without_their_scale() {
     assert_near(spot.position, [3.0, 0.0, 0.0]);
     assert_near(spot.direction, [-1.0, 0.0, 0.0]);
     assert_eq!((scene.lights[1].intensity, scene.lights[1].range), (Vec3::ONE, f32::INFINITY));
+}
+
+#[test]
+fn specular_glossiness_replaces_its_fallback() {
+    let mut gltf = Gltf::new(&TRIANGLE);
+    let (diffuse, gloss) = (gltf.texture(&png(&[[1; 4]])), gltf.texture(&png(&[[2; 4]])));
+    let extension = json!({
+        "diffuseFactor": [0.5, 0.25, 1, 0.75], "diffuseTexture": diffuse,
+        "specularFactor": [0.125, 0.25, 0.5], "glossinessFactor": 0.75, "specularGlossinessTexture": gloss,
+    });
+    gltf.material(json!({"doubleSided": true, "extensions": {"KHR_materials_pbrSpecularGlossiness": extension}}));
+    gltf.json["extensionsRequired"] = json!(["KHR_materials_pbrSpecularGlossiness"]);
+    let scene = gltf.load();
+    let m = &scene.materials[0];
+    assert_eq!((m.base_color.to_array(), m.specular_color.to_array()), ([0.5, 0.25, 1.0, 0.75], [0.125, 0.25, 0.5]));
+    assert_eq!((m.metallic, m.roughness, m.ior, m.double_sided), (0.0, 0.25, 0.0, true));
+    let textures = [m.base_color_texture, m.specular_color_texture, m.glossiness_texture];
+    assert_eq!(textures.map(|texture| scene.images[texture.unwrap().image as usize].texels[0][0]), [1, 2, 2]);
 }
