@@ -52,7 +52,7 @@ pub fn run(gpu: &Gpu, args: &Args) -> Result<()> {
             View::look_at(size, Vec3::from(eye), Vec3::from(target), Up::Y, 60f32.to_radians())?
         }
         (([], []), Some(camera)) => View::from_camera(size, camera),
-        (([], []), None) => View::framing(size, scene.bounds(), Up::Y, 35f32.to_radians(), 1)[0],
+        (([], []), None) => View::framing(size, &scene, Up::Y, 35f32.to_radians(), 1)[0],
         _ => anyhow::bail!("--view takes six numbers"),
     };
     let timer = Timer::new(gpu)?;

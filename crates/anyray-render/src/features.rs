@@ -58,6 +58,7 @@ impl Features {
             attributes: self.attributes && (reads_surfaces || self.hidden_backs),
             textures: self.textures && reads_surfaces,
             alpha: self.alpha,
+            hidden_backs: self.hidden_backs,
             transmission: glass,
             ..Self::default()
         }
@@ -68,6 +69,7 @@ impl Features {
             ("HAS_ATTRIBUTES", self.attributes),
             ("HAS_TEXTURES", self.textures),
             ("HAS_ALPHA", self.alpha),
+            ("HAS_HIDDEN_BACKS", self.hidden_backs),
             ("HAS_SPECULAR", self.specular),
             ("HAS_TRANSMISSION", self.transmission),
             ("HAS_COAT", self.coat),

@@ -1,8 +1,6 @@
 //! The stages' shaders, and what each of them binds.
 
-use anyray::traversal::{
-    self, ANYRAY_FORCE_NO_OPAQUE, ANYRAY_FORCE_OPAQUE, ANYRAY_SKIP_AABBS, ANYRAY_TERMINATE_ON_FIRST_HIT,
-};
+use anyray::traversal::{self, ANYRAY_FORCE_OPAQUE, ANYRAY_SKIP_AABBS, ANYRAY_TERMINATE_ON_FIRST_HIT};
 use anyray_gpu::{Gpu, Module, Plan, Shader, WORKGROUP_INDEX, Workgroups};
 use wgpu::TextureUsages;
 
@@ -129,14 +127,13 @@ impl Kernels {
             Stage { shader: shader.with(if subgroups { &REFILLED } else { &ONE_EACH }).subgroups(subgroups), uses }
         };
         let opaque_unless = |has_candidates: bool| if has_candidates { 0 } else { ANYRAY_FORCE_OPAQUE };
-        let camera_flags = if features.hidden_backs { ANYRAY_FORCE_NO_OPAQUE } else { opaque_unless(features.alpha) };
         let shadow_flags =
             ANYRAY_TERMINATE_ON_FIRST_HIT | opaque_unless(features.alpha || features.for_tracing().transmission);
         let (plain, history) = (Features::default(), features.keeps_history());
         let shading = [Frame, Lighting, Control, Paths, NextPaths, Shadows, Film, SkyImage, AlbedoTable, LinearSampler];
         let kernels = Self {
             advance: stage(&ADVANCE, plain, false, &[&[Frame, Control]]),
-            spawn: tracing(&SPAWN, history, camera_flags, &[Pixels, NextPaths]),
+            spawn: tracing(&SPAWN, history, opaque_unless(features.alpha), &[Pixels, NextPaths]),
             extend: queued(tracing(&EXTEND, false, opaque_unless(features.alpha), &[Paths])),
             shade: stage(&SHADE, features, history, &[&shading, &SCENE]),
             connect: queued(tracing(&CONNECT, false, shadow_flags, &[Shadows, Film])),

@@ -41,6 +41,7 @@ wgsl_consts! {
     pub const SLOT_SHEEN_COLOR: u32 = 10;
     pub const SLOT_SHEEN_ROUGHNESS: u32 = 11;
     pub const SLOT_ANISOTROPY: u32 = 12;
+    pub const SLOT_GLOSSINESS: u32 = 13;
 
     pub const WRAP_REPEAT: u32 = 0;
     pub const WRAP_MIRROR: u32 = 1;

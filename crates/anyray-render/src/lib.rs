@@ -25,6 +25,7 @@ mod error;
 mod features;
 mod files;
 mod film;
+mod framing;
 mod gallery;
 mod kernels;
 mod layout;

@@ -1,21 +1,13 @@
-//! Cameras with their image size: given, taken from a file, or framed round a scene.
+//! Cameras with their image size: given or taken from a file.
 
-use std::f32::consts::TAU;
-
-use anyray_scene::{Bounds, Camera, Projection};
-use glam::{Affine3A, Mat3, Mat4, Quat, Vec2, Vec3, vec2};
+use anyray_scene::{Camera, Projection};
+use glam::{Affine3A, Mat3, Mat4, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Up, error::require};
 
 /// A pixel's coordinates are 16 bits each.
 const MAX_SIDE: u32 = 1 << 16;
-/// How much of the picture's width or height a framed scene's box fills.
-const FRAME_FILL: f32 = 0.94;
-/// A framed view is from this far to the right of the front and this far above it, in degrees.
-const FRAME_ANGLES: [f32; 2] = [25.0, 18.0];
-/// A scene that is this much thinner than it is broad is framed from near its face.
-const FLAT_RATIO: f32 = 0.2;
 
 /// A camera and the picture that it takes. Pixel (0, 0) is the top left one, and its centre is at (0.5, 0.5).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -68,36 +60,6 @@ impl View {
                 Self { orthographic: true, fx: scale, fy: scale, ..Self::perspective(size, camera.transform, 1.0) }
             }
         }
-    }
-
-    /// `count` views evenly spaced round the up axis, all from the one distance at which each shows the whole box.
-    pub fn framing(size: [u32; 2], bounds: Option<Bounds>, up: Up, y_fov: f32, count: u32) -> Vec<Self> {
-        let Bounds { min, max } = bounds.unwrap_or(Bounds { min: -Vec3::ONE, max: Vec3::ONE });
-        let (centre, half) = (min / 2.0 + max / 2.0, max / 2.0 - min / 2.0);
-        let upright = (up.rotation().inverse() * half).abs();
-        let is_flat = |thin: f32, a: f32, b: f32| thin < FLAT_RATIO * a.min(b);
-        let [mut azimuth, mut elevation] = FRAME_ANGLES.map(f32::to_radians);
-        if is_flat(upright.z, upright.x, upright.y) {
-            (azimuth, elevation) = (azimuth / 2.0, elevation / 2.0);
-        } else if is_flat(upright.x, upright.y, upright.z) {
-            (azimuth, elevation) = (TAU / 4.0 - azimuth / 2.0, elevation / 2.0);
-        } else if is_flat(upright.y, upright.x, upright.z) {
-            elevation = TAU / 8.0;
-        }
-        let turn = |view: u32| Quat::from_rotation_y(azimuth + TAU * view as f32 / count as f32);
-        let rotations: Vec<_> =
-            (0..count).map(|view| up.rotation() * turn(view) * Quat::from_rotation_x(-elevation)).collect();
-
-        let slopes = FRAME_FILL * (y_fov / 2.0).tan() * vec2(size[0] as f32 / size[1] as f32, 1.0);
-        let corners =
-            (0..8).map(|i| half * Vec3::from_array([1, 2, 4].map(|bit| if i & bit == 0 { -1.0 } else { 1.0 })));
-        let seen = corners.flat_map(|corner| rotations.iter().map(move |rotation| rotation.inverse() * corner));
-        // The nearest corner stays a little in front of the camera, however narrow the box.
-        let least = Vec2::splat(FLAT_RATIO * half.max_element());
-        let distance = seen.map(|p| p.z + (p.truncate().abs() / slopes).max(least).max_element()).fold(0.0, f32::max);
-        let place =
-            |&rotation: &Quat| Affine3A::from_rotation_translation(rotation, centre + rotation * Vec3::Z * distance);
-        rotations.iter().map(|rotation| Self::perspective(size, place(rotation), y_fov)).collect()
     }
 
     /// The same camera with another number of pixels across the same picture.

@@ -64,7 +64,7 @@ pub fn choose(args: &CameraArgs, scene: &Scene) -> Result<Vec<View>> {
     let unaimed = || match camera {
         Some(camera) if args.fov.is_none() => vec![View::from_camera(size, camera)],
         Some(camera) => vec![View::perspective(size, camera.transform, fov)],
-        None => View::framing(size, scene.bounds(), up, fov, count),
+        None => View::framing(size, scene, up, fov, count),
     };
     if args.eye.is_none() && args.target.is_none() {
         return Ok(unaimed());

@@ -95,7 +95,8 @@ fn shadow_ray(path: Path, surface: Surface, material: Material, b: Bsdf, horizon
         direction = reflect(direction, horizon);
     }
     let origin = departure(surface, light.direction);
-    var shadow = Shadow(origin, LARGEST, light.direction, punctual, path.throughput * value * light.radiance, path.pixel);
+    let radiance = path.throughput * value * light.radiance;
+    var shadow = Shadow(origin, LARGEST, light.direction, punctual, path.shell, radiance, path.pixel);
     if !light.distant {
         let distance = wide_length(light.end - origin);
         shadow.direction = unit_or(light.end - origin, light.direction);

@@ -36,6 +36,8 @@ pub fn textures_of(m: &Material) -> impl Iterator<Item = Slot<'_>> {
         (SLOT_SHEEN_COLOR, &m.sheen_color_texture, Reading::Srgb),
         (SLOT_SHEEN_ROUGHNESS, &m.sheen_roughness_texture, Reading::Linear),
         (SLOT_ANISOTROPY, &m.anisotropy_texture, Reading::Linear),
+        // Alpha is linear in any reading, and this one shares its levels with the specular colour.
+        (SLOT_GLOSSINESS, &m.glossiness_texture, Reading::Srgb),
     ]
     .into_iter()
     .filter_map(|(number, texture, reading)| Some(Slot { number, texture: texture.as_ref()?, reading }))

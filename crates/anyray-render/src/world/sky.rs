@@ -16,6 +16,8 @@ use crate::{
 
 /// A third of a degree a cell, which is finer than the sun.
 const MAX_CELLS: [u32; 2] = [1024, 512];
+/// A cell that is dimmer than the mean keeps this much of its chance, so that an even sky is sampled evenly.
+const DIM_SHARE: f64 = 0.02;
 
 /// Fills in the sky's part of `lighting`, and returns its texture.
 pub fn pack(gpu: &Gpu, sky: &Sky, tables: &mut Tables, lighting: &mut Lighting) -> Result<wgpu::TextureView, Error> {
@@ -32,7 +34,7 @@ pub fn pack(gpu: &Gpu, sky: &Sky, tables: &mut Tables, lighting: &mut Lighting) 
     let extent = atlas::extent_of(gpu, "of the sky", size)?;
     if let Sky::Image(image) = sky {
         let cells @ [columns, _] = [0, 1].map(|axis| size[axis].min(MAX_CELLS[axis]));
-        let weights = cell_weights(image, cells);
+        let weights = compensate(cell_brightness(image, cells), cells);
         let rows = weights.chunks(columns as usize);
         lighting.sky_cells = cells;
         lighting.sky_rows = tables.push_distribution(&rows.clone().map(|row| row.iter().sum()).collect::<Vec<_>>());
@@ -47,8 +49,17 @@ pub fn pack(gpu: &Gpu, sky: &Sky, tables: &mut Tables, lighting: &mut Lighting) 
     Ok(texture.create_view(&Default::default()))
 }
 
-/// The light that comes from each cell, once the image is interpolated.
-fn cell_weights(image: &Environment, [columns, rows]: [u32; 2]) -> Vec<f64> {
+/// Each cell's chance, but for a factor. Sampling the BSDF already finds an even sky with little noise, so light sampling
+/// is spent on what stands out from it (Karlík and others, "MIS Compensation", 2019).
+fn compensate(brightness: Vec<f64>, [columns, rows]: [u32; 2]) -> Vec<f64> {
+    let sine = |row: u32| (PI * (f64::from(row) + 0.5) / f64::from(rows)).sin();
+    let areas = || (0..rows).flat_map(|row| std::iter::repeat_n(sine(row), columns as usize));
+    let mean = areas().zip(&brightness).map(|(area, value)| area * value).sum::<f64>() / areas().sum::<f64>();
+    areas().zip(brightness).map(|(area, value)| area * (value - mean).max(DIM_SHARE * value)).collect()
+}
+
+/// How bright each cell is, but for a factor, once the image is interpolated.
+fn cell_brightness(image: &Environment, [columns, rows]: [u32; 2]) -> Vec<f64> {
     let (width, height) = (image.width as usize, image.height as usize);
     let across: Vec<_> = (0..columns).map(|cell| shares_of_texels(cell, columns, image.width)).collect();
     let mut narrowed = Vec::with_capacity(columns as usize * height);
@@ -59,10 +70,9 @@ fn cell_weights(image: &Environment, [columns, rows]: [u32; 2]) -> Vec<f64> {
     }
     let mut weights = Vec::with_capacity((columns * rows) as usize);
     for row in 0..rows {
-        let sine = (PI * (f64::from(row) + 0.5) / f64::from(rows)).sin();
         let shares = shares_of_texels(row, rows, image.height);
         let brightness = |x, y: i64| narrowed[y.clamp(0, height as i64 - 1) as usize * columns as usize + x];
-        let weight = |x| sine * shares.iter().map(|&(y, share)| share * brightness(x, y)).sum::<f64>();
+        let weight = |x| shares.iter().map(|&(y, share)| share * brightness(x, y)).sum::<f64>();
         weights.extend((0..columns as usize).map(weight));
     }
     weights

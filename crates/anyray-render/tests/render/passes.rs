@@ -1,5 +1,4 @@
 use anyray_render::Passes;
-use anyray_scene::Bounds;
 
 use crate::*;
 
@@ -32,24 +31,28 @@ fn depth_and_id_are_those_of_pixel_centres() {
 }
 
 #[test]
-fn framed_views_show_the_whole_box_and_little_more() {
+fn framed_views_show_the_whole_scene_and_little_more() {
     let mut rng = fastrand::Rng::with_seed(5);
-    for _ in 0..200 {
+    for _ in 0..300 {
         let mut vector = || vec3(rng.f32(), rng.f32(), rng.f32());
-        let (min, half) = (vector() * 10.0 - 5.0, vector().powf(3.0) + 0.001);
-        let (size, up) = ([rng.u32(50..400), rng.u32(50..400)], rng.choice([Up::X, Up::Y, Up::Z]).unwrap());
-        let views = View::framing(size, Some(Bounds { min, max: min + 2.0 * half }), up, 0.6, rng.u32(1..5));
+        let (corner, sides) = (vector() * 10.0 - 5.0, vector().powf(3.0) + 0.001);
+        let points: Vec<_> = (0..12).map(|_| vector()).collect();
+        let placed = Affine3A::from_translation(corner) * Affine3A::from_scale(sides);
+        let mut scene = Scene::default();
+        let triangles = (0..4).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect();
+        place(&mut scene, Geometry::new(points.clone(), triangles), Material::PLAIN, placed);
+        let (size, up) = ([rng.u32(100..400), rng.u32(100..400)], rng.choice([Up::X, Up::Y, Up::Z]).unwrap());
         let mut farthest = 0.0f32;
-        for view in views {
+        for view in View::framing(size, &scene, up, 0.6, rng.choice([1, 1, 2, 5, 101]).unwrap()) {
             view.check().unwrap();
             assert!(view.transform().matrix3.y_axis.dot(up.axis().into()) > 0.7);
-            for corner in cube().positions {
-                let seen = view.transform().inverse().transform_point3(min + half + half * corner);
+            for &point in &points {
+                let seen = (view.transform().inverse() * placed).transform_point3(point);
                 assert!(seen.z < 0.0);
                 farthest =
                     farthest.max((seen.truncate() / seen.z * view.fx / vec2(view.cx, view.cy)).abs().max_element());
             }
         }
-        assert!((0.9..1.0).contains(&farthest), "{farthest}");
+        assert!((0.89..0.95).contains(&farthest), "{farthest}");
     }
 }

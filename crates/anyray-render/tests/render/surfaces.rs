@@ -139,6 +139,21 @@ fn alpha_and_sidedness_decide_what_the_camera_sees() {
 }
 
 #[test]
+fn what_the_camera_sees_through_does_not_shade_what_it_sees() {
+    let hull = Geometry { triangles: cube().triangles.iter().map(|&[a, b, c]| [a, c, b]).collect(), ..cube() };
+    let mut scene = scene_of(square(), matte(0.5));
+    place(&mut scene, hull, Material { double_sided: false, ..matte(0.0) }, Affine3A::from_scale(Vec3::splat(3.0)));
+    // An even sky is sampled as a light when it is an image, and not when it is a colour.
+    for sky in [Sky::Color(Vec3::ONE), Sky::from_fn(16, |_| Vec3::ONE)] {
+        let world = world(&scene, &Look { sky, ..Look::default() });
+        let seen_from =
+            |z: f32| mean(&block_on(world.render(&parallel_view([4; 2], z * Vec3::Z, 1.0), &samples(256))).unwrap());
+        assert_near(seen_from(5.0), Vec3::splat(0.5), 0.005, "from outside the hull");
+        assert_near(seen_from(2.0), Vec3::ZERO, 0.0, "from inside it");
+    }
+}
+
+#[test]
 fn a_punctual_light_shines_through_blended_and_clear_surfaces() {
     let sun = Light {
         kind: LightKind::Directional,

@@ -86,3 +86,16 @@ fn normal_maps_and_vertex_colours_reach_the_passes() {
         assert_near(picture.albedo[0].into(), vec3(0.5, 0.25, 0.125), 1e-6, "the albedo");
     }
 }
+
+#[test]
+fn a_glossiness_texture_scales_one_minus_the_roughness() {
+    let look = Look { sky: Sky::studio(), ..Look::default() };
+    let picture = |roughness, glossiness_texture| {
+        let material = Material { metallic: 1.0, roughness, glossiness_texture, ..Material::PLAIN };
+        let scene = Scene { images: vec![image(1, 1, |_| [9, 9, 9, 204])], ..scene_of(square(), material) };
+        render(&with_every_feature(scene), &look, &parallel_view([1; 2], vec3(0.5, -0.75, 0.6), 0.1), &samples(256))
+    };
+    let textured = mean(&picture(0.25, Some(Texture::default())));
+    assert_near(textured, mean(&picture(0.4, None)), 0.002, "a glossiness of 0.75 times 0.8");
+    assert!(textured.distance(mean(&picture(0.25, None))) > 0.05);
+}

@@ -55,6 +55,7 @@ fn material_at(surface: Surface, footprint: f32) -> Material {
                 m.anisotropy_direction = mat2x2f(turn, vec2f(-turn.y, turn.x)) * vector.xy;
                 m.anisotropy *= texel.b;
             }
+            case SLOT_GLOSSINESS: { m.roughness = mix(1.0, m.roughness, texel.a); }
             default: {}
         }
     }

@@ -13,11 +13,7 @@ fn hash_ray(origin: vec3f, direction: vec3f) -> u32 {
     return hash(hash(hash(bits.x) + bits.y) + bits.z);
 }
 
-fn stops_ray(hit: Hit, front: bool, kind: u32, ray_hash: u32) -> bool {
-    let material = load_Material(material_of(geometry_of(instance_of(hit), hit), hit));
-    if kind == CAMERA_RAY && !front && (material.flags & HIDES_BACK) != 0u {
-        return false;
-    }
+fn stops_ray(hit: Hit, material: Material, kind: u32, ray_hash: u32) -> bool {
     let has_alpha = HAS_ALPHA && (material.flags & (ALPHA_MASK | ALPHA_BLEND)) != 0u;
     // No path can hit a punctual light, so one behind glass would light nothing if its shadow rays did not pass.
     let is_glass = HAS_TRANSMISSION && kind == PUNCTUAL_RAY && material.transmission > 0.0;

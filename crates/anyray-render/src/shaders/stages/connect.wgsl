@@ -10,13 +10,10 @@ fn queue_draw(count: u32) -> u32 {
     return atomicAdd(&control.next_shadow, count);
 }
 
-fn queue_kind(slot: u32) -> u32 {
-    return select(SCATTERED_RAY, PUNCTUAL_RAY, load_shadow(slot).punctual);
-}
-
-fn queue_begin(walk: ptr<function, AnyrayTraversal>, slot: u32) {
+fn queue_begin(walk: ptr<function, AnyrayTraversal>, slot: u32) -> Intent {
     let shadow = load_shadow(slot);
     begin_ray(walk, shadow.origin, shadow.direction, shadow.t_max);
+    return Intent(select(SCATTERED_RAY, PUNCTUAL_RAY, shadow.punctual), shadow.shell);
 }
 
 fn queue_finish(slot: u32, found: AnyrayHit) {

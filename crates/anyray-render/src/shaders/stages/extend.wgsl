@@ -10,13 +10,10 @@ fn queue_draw(count: u32) -> u32 {
     return atomicAdd(&control.next_path, count);
 }
 
-fn queue_kind(slot: u32) -> u32 {
-    return SCATTERED_RAY;
-}
-
-fn queue_begin(walk: ptr<function, AnyrayTraversal>, slot: u32) {
+fn queue_begin(walk: ptr<function, AnyrayTraversal>, slot: u32) -> Intent {
     let path = load_path(slot);
     begin_ray(walk, path.origin, path.direction, LARGEST);
+    return Intent(SCATTERED_RAY, path.shell);
 }
 
 fn queue_finish(slot: u32, found: AnyrayHit) {

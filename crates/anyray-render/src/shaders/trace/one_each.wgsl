@@ -4,8 +4,8 @@
 fn main(@builtin(global_invocation_id) id: vec3u) {
     if id.x < queue_length() {
         var walk: AnyrayTraversal;
-        queue_begin(&walk, id.x);
-        run_alone(&walk, queue_kind(id.x));
+        let intent = queue_begin(&walk, id.x);
+        run_alone(&walk, intent);
         queue_finish(id.x, walk.committed);
     }
 }

@@ -9,6 +9,7 @@ fn main(@builtin(subgroup_size) subgroup_size: u32) {
     let length = queue_length();
     var walk: AnyrayTraversal;
     var slot = ABSENT;
+    var intent = Intent(SCATTERED_RAY, NO_SHELL);
     var busy_limit = REFILL_AT * subgroup_size / 32u;
     loop {
         let is_idle = anyray_is_done(&walk);
@@ -25,7 +26,7 @@ fn main(@builtin(subgroup_size) subgroup_size: u32) {
         if is_idle {
             slot = first + rank;
             if slot < length {
-                queue_begin(&walk, slot);
+                intent = queue_begin(&walk, slot);
             }
         }
         if first >= length && busy_limit == 0u {
@@ -35,8 +36,8 @@ fn main(@builtin(subgroup_size) subgroup_size: u32) {
         busy_limit = select(busy_limit, 0u, first + idle_lanes >= length);
         var busy_lanes = anyray_count_lanes(!anyray_is_done(&walk), subgroup_size);
         while busy_lanes > busy_limit {
-            if anyray_step_together(&walk, &stack, RAY_FLAGS, busy_lanes, subgroup_size) {
-                judge_candidate(&walk, queue_kind(slot));
+            if anyray_step_together(&walk, &stack, flags_for(intent), busy_lanes, subgroup_size) {
+                judge_candidate(&walk, intent);
             }
             busy_lanes = anyray_count_lanes(!anyray_is_done(&walk), subgroup_size);
         }
