@@ -2,7 +2,7 @@
 
 use anyray_gpu::{Error, Gpu, Options, Tiers};
 
-use crate::messages::timed;
+use crate::{messages::timed, threads::side_by_side};
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "GPU")]
@@ -29,10 +29,8 @@ impl GpuArgs {
 
     /// Opens the chosen GPU while `work` runs, since a driver takes a good part of a second to start.
     pub fn open_during<T>(&self, work: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<(Gpu, T)> {
-        std::thread::scope(|scope| {
-            let opening = scope.spawn(|| self.open());
-            let result = work()?;
-            Ok((opening.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?, result))
-        })
+        let (gpu, result) = side_by_side(|| self.open(), work);
+        let result = result?;
+        Ok((gpu?, result))
     }
 }

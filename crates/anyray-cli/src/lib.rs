@@ -10,6 +10,7 @@ mod mip;
 mod output;
 mod render;
 mod scene;
+mod threads;
 mod values;
 
 use std::ffi::OsString;

@@ -30,6 +30,8 @@ impl Output {
             let mut writer = BufWriter::with_capacity(1 << 20, draft.as_file());
             fill(&mut writer)?;
             writer.into_inner().map_err(|error| error.into_error())?;
+            // A network file system may not report a full disk before this.
+            draft.as_file().sync_data()?;
             draft.persist(target).map_err(|error| error.error)?;
             anyhow::Ok(())
         };

@@ -1,13 +1,15 @@
 //! `anyray render`: pictures of many scenes and views in one process.
+//!
+//! While the GPU renders, the next scene is loaded and the last picture is saved.
 
 mod args;
 mod cameras;
 mod names;
+mod stamp;
 
 use std::{
-    hash::Hasher,
     ops::ControlFlow,
-    path::Path,
+    path::{Path, PathBuf},
     sync::atomic::{AtomicBool, Ordering},
 };
 
@@ -18,13 +20,14 @@ use anyray_scene::Scene;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use pollster::block_on;
 
-use self::names::Job;
 pub use self::{args::Args, names::Format};
+use self::{names::Job, stamp::Stamper};
 use crate::{
     gpu_args::GpuArgs,
     messages::{self, timed},
     output::Output,
     scene,
+    threads::side_by_side,
 };
 
 /// What a shell reports for a program that Ctrl-C ended.
@@ -39,10 +42,19 @@ pub fn is_interrupted() -> bool {
 /// What all the jobs of one command share.
 struct Batch<'a> {
     args: &'a Args,
+    gpu: Gpu,
+    settings: Settings,
     sky: Option<Sky>,
     listed_views: Option<Vec<View>>,
-    /// Has taken in the options, and the files of the sky and the cameras.
-    hasher: twox_hash::XxHash64,
+    stamper: Stamper,
+}
+
+/// A job that has work left.
+struct Loaded {
+    scene: Scene,
+    sky: Sky,
+    /// For each of its pictures, whether it can stay.
+    finished: Vec<bool>,
 }
 
 pub fn run(args: &Args, gpu: &GpuArgs) -> Result<()> {
@@ -57,20 +69,24 @@ pub fn run(args: &Args, gpu: &GpuArgs) -> Result<()> {
         eprintln!("\nstopping after this round of samples; press Ctrl-C again to stop at once");
     })?;
 
-    let (gpu, (batch, mut first_scene)) = gpu.open_during(|| {
-        let mut hasher = twox_hash::XxHash64::default();
-        hasher.write(format!("{:?}", (env!("CARGO_PKG_VERSION"), &args.picture, &args.camera, &args.look)).as_bytes());
-        hasher.write(format!("{listed_views:?}").as_bytes());
+    // What can be skipped depends on the adapter, which sets the default number of samples.
+    let (gpu, (sky, first)) = gpu.open_during(|| {
         let sky = args.look.sky()?;
-        hasher.write(&args.look.sky_file().map(std::fs::read).transpose()?.unwrap_or_default());
-        let batch = Batch { args, sky, listed_views, hasher };
-        let first_scene = (!args.skip_existing).then(|| batch.load(&jobs[0]));
-        Ok((batch, first_scene))
+        let unfinished = vec![false; jobs[0].pictures.len()];
+        let first = (!args.skip_existing).then(|| load(args, sky.as_ref(), &jobs[0], unfinished).map(Some));
+        Ok((sky, first))
     })?;
+    let stamper = Stamper::new(args, listed_views.as_deref(), gpu.is_software());
+    let batch = Batch { args, settings: args.picture.settings(gpu.is_software())?, gpu, sky, listed_views, stamper };
+    let mut current = first.unwrap_or_else(|| batch.load_unless_finished(&jobs[0]));
     let mut failures = 0;
-    for job in &jobs {
-        match batch.run(&gpu, job, first_scene.take()) {
-            Err(error) if jobs.len() > 1 && !is_interrupted() && gpu.check().is_ok() => {
+    for (index, job) in jobs.iter().enumerate() {
+        let load_next = || jobs.get(index + 1).map_or(Ok(None), |next| batch.load_unless_finished(next));
+        let render = || current?.map_or(Ok(()), |loaded| batch.render(job, loaded).with_context(|| job.name()));
+        let result;
+        (current, result) = side_by_side(load_next, render);
+        match result {
+            Err(error) if jobs.len() > 1 && !is_interrupted() && batch.gpu.check().is_ok() => {
                 messages::report(&error);
                 failures += 1;
             }
@@ -81,70 +97,66 @@ pub fn run(args: &Args, gpu: &GpuArgs) -> Result<()> {
     Ok(())
 }
 
+fn load(args: &Args, sky: Option<&Sky>, job: &Job, finished: Vec<bool>) -> Result<Loaded> {
+    let Some(path) = &job.scene else {
+        let (scene, own_sky) = args.look.built_in().generate();
+        return Ok(Loaded { scene, sky: sky.cloned().unwrap_or(own_sky), finished });
+    };
+    let scene = timed("loading", || scene::load(path, args.look.time))?;
+    if scene.triangle_count() == 0 {
+        log::warn!("{} has no triangles, so its picture shows only the sky", path.display());
+    }
+    Ok(Loaded { scene, sky: sky.cloned().unwrap_or_default(), finished })
+}
+
 impl Batch<'_> {
-    fn load(&self, job: &Job) -> Result<(Scene, Sky)> {
-        let Some(path) = &job.scene else {
-            let (scene, sky) = self.args.look.built_in().generate();
-            return Ok((scene, self.sky.clone().unwrap_or(sky)));
+    fn load_unless_finished(&self, job: &Job) -> Result<Option<Loaded>> {
+        let is_finished = |path: &PathBuf| {
+            let is_current = |origin: anyray_render::Origin| self.stamper.is_current(job.scene.as_deref(), &origin.job);
+            let has_passes = || !self.has_passes_beside(job) || passes_beside(path).is_file();
+            self.args.skip_existing && has_passes() && job.format.origin(path).is_some_and(is_current)
         };
-        let scene = timed("loading", || scene::load(path, self.args.look.time))?;
-        if scene.triangle_count() == 0 {
-            log::warn!("{} has no triangles, so its picture shows only the sky", path.display());
-        }
-        Ok((scene, self.sky.clone().unwrap_or_default()))
+        let finished: Vec<bool> = job.pictures.iter().map(is_finished).collect();
+        let has_work = finished.contains(&false) || !job.cameras.is_file();
+        has_work.then(|| load(self.args, self.sky.as_ref(), job, finished)).transpose()
     }
 
-    /// Stands for the options and the scene's file, and can be had without loading the scene.
-    fn stamp(&self, job: &Job, settings: &Settings) -> String {
-        let mut hasher = self.hasher.clone();
-        hasher.write_u32(settings.samples.end);
-        if let Some(path) = &job.scene {
-            let file = path.metadata().ok().map(|file| (file.len(), file.modified().ok()));
-            hasher.write(format!("{:?}", (path.canonicalize().ok(), file)).as_bytes());
+    fn render(&self, job: &Job, Loaded { scene, sky, finished }: Loaded) -> Result<()> {
+        ensure!(!is_interrupted(), "interrupted");
+        let stamp = self.stamper.stamp(job.scene.as_deref(), &scene.side_files);
+        let views = self.listed_views.clone().map_or_else(|| cameras::choose(&self.args.camera, &scene), Ok)?;
+        views.iter().try_for_each(|view| self.settings.check(view))?;
+        if let Some(folder) = &job.folder {
+            std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
         }
-        format!("{:016x}", hasher.finish())
-    }
-
-    fn run(&self, gpu: &Gpu, job: &Job, loaded: Option<Result<(Scene, Sky)>>) -> Result<()> {
-        let settings = self.args.picture.settings(gpu.is_software())?;
-        let stamp = self.stamp(job, &settings);
-        let is_finished = |path: &Path| {
-            let has_passes = !self.has_passes_beside(job) || passes_beside(path).is_file();
-            self.args.skip_existing && has_passes && job.format.origin(path).is_some_and(|origin| origin.job == stamp)
+        Output::claim(&job.pictures[0])?;
+        let camera_file = Output::claim(&job.cameras)?;
+        let look = Look { sky, up: self.args.camera.up(), clay: self.args.look.clay };
+        let world = timed("preparing", || block_on(World::new(&self.gpu, &scene, &look)))?;
+        drop(scene);
+        // One exposure serves all of a scene's views.
+        let exposure = match (self.args.picture.exposure, job.format) {
+            (None, Format::Png) => block_on(world.exposure(&views[0]))?,
+            (exposure, _) => exposure.unwrap_or(0.0),
         };
-        let finished: Vec<bool> = job.pictures.iter().map(|path| is_finished(path)).collect();
-        if !finished.contains(&false) && job.cameras.is_file() {
-            return Ok(());
+        let save = |unsaved: Option<(Picture, &Path)>| {
+            let Some((mut picture, path)) = unsaved else { return Ok(()) };
+            picture.origin.job.clone_from(&stamp);
+            timed("saving", || self.save(job, &picture, exposure, path))
+        };
+        let shots = || job.pictures.iter().map(PathBuf::as_path).zip(&views);
+        let mut unsaved = None;
+        for ((path, view), _) in shots().zip(&finished).filter(|(_, finished)| !**finished) {
+            if is_interrupted() {
+                save(unsaved)?;
+                bail!("interrupted");
+            }
+            let render = || timed("rendering", || render_with_bar(&world, view, &self.settings, path));
+            let (saved, picture) = side_by_side(|| save(unsaved), render);
+            unsaved = Some((saved.and(picture)?, path));
         }
-        let (scene, sky) = loaded.unwrap_or_else(|| self.load(job))?;
-        let name = job.scene.as_ref().map_or("the built-in scene".to_owned(), |path| path.display().to_string());
-        let render = || {
-            let views = self.listed_views.clone().map_or_else(|| cameras::choose(&self.args.camera, &scene), Ok)?;
-            views.iter().try_for_each(|view| settings.check(view))?;
-            if let Some(folder) = &job.folder {
-                std::fs::create_dir_all(folder)
-                    .with_context(|| format!("cannot make the folder {}", folder.display()))?;
-            }
-            Output::claim(&job.pictures[0])?;
-            let camera_file = Output::claim(&job.cameras)?;
-            let look = Look { sky, up: self.args.camera.up(), clay: self.args.look.clay };
-            let world = timed("preparing", || block_on(World::new(gpu, &scene, &look)))?;
-            drop(scene);
-            // One exposure serves all of a scene's views.
-            let exposure = match (self.args.picture.exposure, job.format) {
-                (None, Format::Png) => block_on(world.exposure(&views[0]))?,
-                (exposure, _) => exposure.unwrap_or(0.0),
-            };
-            let shots = || job.pictures.iter().map(|path| path.as_path()).zip(&views);
-            for ((path, view), _) in shots().zip(&finished).filter(|(_, finished)| !**finished) {
-                ensure!(!is_interrupted(), "interrupted");
-                let mut picture = timed("rendering", || render_with_bar(&world, view, &settings, path))?;
-                picture.origin.job.clone_from(&stamp);
-                timed("saving", || self.save(job, &picture, exposure, path))?;
-            }
-            cameras::write(&camera_file, shots())
-        };
-        render().context(name)
+        save(unsaved)?;
+        cameras::write(&camera_file, shots())
     }
 
     fn has_passes_beside(&self, job: &Job) -> bool {
@@ -165,7 +177,7 @@ impl Batch<'_> {
     }
 }
 
-fn passes_beside(png: &Path) -> std::path::PathBuf {
+fn passes_beside(png: &Path) -> PathBuf {
     png.with_extension("aov.exr")
 }
 

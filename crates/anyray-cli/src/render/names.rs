@@ -55,6 +55,13 @@ pub struct Job {
     pub folder: Option<PathBuf>,
 }
 
+impl Job {
+    /// What errors call it.
+    pub fn name(&self) -> String {
+        self.scene.as_ref().map_or("the built-in scene".to_owned(), |path| path.display().to_string())
+    }
+}
+
 /// Names every output. Pictures are numbered if `views` is given.
 pub fn plan(args: &Args, views: Option<usize>) -> Result<Vec<Job>> {
     let mut seen = HashSet::new();

@@ -102,6 +102,41 @@ fn a_batch_goes_on_after_a_bad_file_and_can_skip_finished_work() {
     assert_ne!(made(), first);
 }
 
+#[test]
+fn a_change_to_a_file_beside_the_scene_is_not_skipped() {
+    let workspace = Workspace::with_cube();
+    let cube = std::fs::read_to_string(workspace.path("cube.obj")).unwrap();
+    std::fs::write(workspace.path("cube.obj"), format!("mtllib ♥ 1.mtl\nusemtl paint\n{cube}")).unwrap();
+    let render = || {
+        workspace.run(&format!("render cube.obj -o a.png {QUICK} --skip-existing"));
+        workspace.path("a.png").metadata().unwrap().modified().unwrap()
+    };
+    let first = render();
+    assert_eq!(render(), first);
+    std::fs::write(workspace.path("♥ 1.mtl"), "newmtl paint\n").unwrap();
+    assert_ne!(render(), first);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_write_that_fails_or_is_killed_leaves_the_earlier_picture() {
+    let workspace = Workspace::with_cube();
+    workspace.run(&format!("render cube.obj -o a.exr {QUICK}"));
+    let (earlier, names) = (exr(&workspace, "a.exr"), workspace.names());
+    // Past this file size a write fails, as on a full disk, and a signal kills the process unless it is ignored.
+    let limited = |set_up: &str| {
+        let script = format!("{set_up}; ulimit -c 0; ulimit -f 1; exec \"$0\" merge a.exr -o a.exr");
+        let mut shell = std::process::Command::new("sh");
+        shell.current_dir(workspace.path("")).args(["-c", &script, env!("CARGO_BIN_EXE_anyray")]).output().unwrap()
+    };
+    let failed = limited("trap '' XFSZ");
+    let message = String::from_utf8_lossy(&failed.stderr);
+    assert!(failed.status.code() == Some(1) && message.contains("cannot write a.exr"), "{message}");
+    assert_eq!((&exr(&workspace, "a.exr"), workspace.names()), (&earlier, names));
+    assert_eq!(limited(":").status.code(), None);
+    assert_eq!(exr(&workspace, "a.exr"), earlier);
+}
+
 #[cfg(unix)]
 #[test]
 fn ctrl_c_saves_whole_rounds_under_another_name() {
