@@ -1,4 +1,5 @@
 """Checks `anyray info --json` against a corpus's expected.tsv: triangle counts, and bounds to 1e-4 of their diagonal.
+Then renders every file, with its materials and textures.
 
 usage: check_corpus.py ANYRAY CORPUS
 """
@@ -8,6 +9,7 @@ import json
 import math
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 BOUNDS_COLUMNS = ("min_x", "min_y", "min_z", "max_x", "max_y", "max_z")
@@ -31,13 +33,19 @@ def fault(anyray: str, corpus: Path, row: dict[str, str]) -> str | None:
     return None
 
 
+def renders_all(anyray: str, paths: list[Path]) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        status = subprocess.call([anyray, "render", *paths, "-o", folder, "--size", "16x12", "--spp", "1"])
+        return status == 0 and len(list(Path(folder).glob("*.png"))) == len(paths)
+
+
 def main() -> int:
     anyray, corpus = sys.argv[1], Path(sys.argv[2])
     with (corpus / "expected.tsv").open(encoding="utf-8", newline="") as table:
         rows = list(csv.DictReader(table, delimiter="\t"))
     faults = [f"{row['path']}: {message}" for row in rows if (message := fault(anyray, corpus, row))]
     print(*faults, f"corpus: {len(rows) - len(faults)} passed, {len(faults)} failed", sep="\n")
-    return 1 if faults or not rows else 0
+    return 0 if rows and not faults and renders_all(anyray, [corpus / row["path"] for row in rows]) else 1
 
 
 if __name__ == "__main__":
