@@ -8,7 +8,8 @@ use crate::{Context, Error};
 /// What the hardware path uses where the adapter has it. anyray's traversal always offers the same.
 const HARDWARE_EXTRAS: Features = Features::EXPERIMENTAL_RAY_HIT_VERTEX_RETURN
     .union(Features::EXTENDED_ACCELERATION_STRUCTURE_VERTEX_FORMATS)
-    .union(Features::ACCELERATION_STRUCTURE_BINDING_ARRAY);
+    .union(Features::ACCELERATION_STRUCTURE_BINDING_ARRAY)
+    .union(Features::EXPERIMENTAL_RAY_TRACING_PIPELINES);
 
 /// What traces a context's rays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

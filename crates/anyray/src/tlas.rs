@@ -228,6 +228,10 @@ impl TlasInstance {
     pub fn to_raw(&self) -> Result<RawInstance, Error> {
         Error::check_limit("an instance's custom data", self.custom_data, ANYRAY_ID_MASK)?;
         Error::check_limit("an instance's intersection index", self.intersection_index, ANYRAY_ID_MASK)?;
+        use AccelerationStructureInstanceFlags as Flags;
+        if self.flags.contains(Flags::FORCE_OPAQUE | Flags::FORCE_NO_OPAQUE) {
+            return Err(Error::Mismatch("an instance has at most one of FORCE_OPAQUE and FORCE_NO_OPAQUE"));
+        }
         // wgpu's flags are DXR's without the first.
         let flags = u32::from(self.flags.bits()) << 1;
         Ok(RawInstance {

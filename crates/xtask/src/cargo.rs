@@ -18,6 +18,8 @@ pub struct Built {
 }
 
 pub struct TestExecutable {
+    pub name: String,
+    pub is_example: bool,
     /// The folder of its package.
     pub package: PathBuf,
     pub executable: PathBuf,
@@ -37,7 +39,12 @@ pub fn build(targets: &[&str]) -> Result<Built> {
         let Some(executable) = message["executable"].as_str().map(PathBuf::from) else { continue };
         if message["profile"]["test"] == true {
             let package = message["manifest_path"].as_str().and_then(|manifest| Path::new(manifest).parent());
-            tests.push(TestExecutable { package: package.context("a test has no package")?.to_owned(), executable });
+            tests.push(TestExecutable {
+                name: message["target"]["name"].as_str().context("a test has no name")?.to_owned(),
+                is_example: message["target"]["kind"][0] == "example",
+                package: package.context("a test has no package")?.to_owned(),
+                executable,
+            });
         } else if message["target"]["name"] == "anyray" {
             anyray = Some(executable);
         }

@@ -14,6 +14,8 @@ use crate::{driver::Driver, process::run};
 
 /// The packages whose kernels use subgroup operations.
 const SUBGROUP_PACKAGES: [&str; 3] = ["anyray-gpu", "anyray-sort", "anyray"];
+/// The test that, like the examples, compares with lavapipe's own ray tracing, which works only at its usual size.
+const NATIVE_COMPARISON: &str = "queries";
 /// The sizes to try besides lavapipe's usual 8.
 const OTHER_SUBGROUP_SIZES: [u32; 2] = [4, 16];
 
@@ -79,8 +81,9 @@ fn test(software: bool) -> Result<()> {
     }
     // The executables are run directly, as `cargo test -p` would choose other features and build everything again.
     let uses_subgroups = |package: &Path| SUBGROUP_PACKAGES.iter().any(|name| package.ends_with(name));
+    let tests = built.tests.iter().filter(|test| !test.is_example && test.name != NATIVE_COMPARISON);
     for size in OTHER_SUBGROUP_SIZES {
-        for test in built.tests.iter().filter(|test| uses_subgroups(&test.package)) {
+        for test in tests.clone().filter(|test| uses_subgroups(&test.package)) {
             eprintln!("xtask: running {} with subgroups of {size}", test.executable.display());
             let mut command = driver.command(&test.executable);
             command.env("ANYRAY_TIERS", "subgroups").env("LP_NATIVE_VECTOR_WIDTH", (size * u32::BITS).to_string());
