@@ -1,6 +1,7 @@
 //! The `anyray-bench` command. Each subcommand is one module, with an `Args` and a `run`.
 
 mod inline;
+mod lower;
 mod mip;
 mod render;
 mod sort;
@@ -25,6 +26,8 @@ enum Command {
     Trace(yardstick::Args),
     /// The same, tracing with an ordinary ray query shader that has been lowered
     Inline(yardstick::Args),
+    /// Time the lowering of generated shaders, on the CPU
+    Lower(lower::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -36,5 +39,6 @@ fn main() -> anyhow::Result<()> {
         Command::Sort(args) => sort::run(&gpu, &args),
         Command::Trace(args) => trace::run(&gpu, &args),
         Command::Inline(args) => inline::run(&gpu, &args),
+        Command::Lower(args) => lower::run(&args),
     }
 }

@@ -4,6 +4,7 @@ mod cast;
 mod doctor;
 mod gpu_args;
 mod info;
+mod lower;
 mod merge;
 mod messages;
 mod mip;
@@ -41,6 +42,8 @@ enum Command {
     Cast(cast::Args),
     /// Count and measure a scene's triangles
     Info(info::Args),
+    /// Turn a shader's ray queries into software traversal
+    Lower(lower::Args),
     /// List the adapters, test their tiers, and say what to install if none works
     Doctor,
 }
@@ -55,6 +58,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Merge(args) => merge::run(&args),
         Command::Cast(args) => cast::run(&args, &gpu),
         Command::Info(args) => info::run(&args),
+        Command::Lower(args) => lower::run(&args, &gpu),
         Command::Doctor => doctor::run(&gpu),
     };
     match result {

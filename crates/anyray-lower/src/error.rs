@@ -29,7 +29,7 @@ pub enum ErrorKind {
     #[error("the traversal library needs the name `{0}`; rename this declaration")]
     NameTaken(String),
     /// The shader uses a binding that the traversal library needs.
-    #[error("the traversal library needs @group({}) @binding({}); move this variable", .0.group, .0.binding)]
+    #[error("the traversal library needs {0}; move this variable")]
     BindingTaken(crate::Binding),
     /// naga accepts the shader but not its lowered form.
     #[error("this is not valid once lowered: {0}")]

@@ -1,6 +1,6 @@
 //! What lowering added to each entry point.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, fmt};
 
 use naga::{AddressSpace, GlobalVariable, Module, valid::ModuleInfo};
 
@@ -13,6 +13,12 @@ pub struct Binding {
     pub group: u32,
     /// Its `@binding`.
     pub binding: u32,
+}
+
+impl fmt::Display for Binding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "@group({}) @binding({})", self.group, self.binding)
+    }
 }
 
 impl Binding {

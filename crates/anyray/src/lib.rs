@@ -39,7 +39,7 @@ pub mod tuning;
 mod validate;
 
 pub use anyray_gpu::{Gpu, Options, Tiers};
-pub use anyray_lower::{EntryPoint, Lowered};
+pub use anyray_lower::{Binding, EntryPoint, Lowered};
 pub use bind_group::{BindGroup, BindGroupDescriptor, BindGroupEntry, BindingResource};
 pub use blas::{Blas, BlasBuildEntry};
 pub use cast::{Cast, Hit, HitIds, Outputs, Query, Ray};
@@ -52,3 +52,7 @@ pub use scene_cast::{AllHits, Hits};
 pub use shader_module::{HEAP_BINDING, lower};
 pub use tlas::{RawInstance, Tlas, TlasInstance};
 pub use validate::{Fault, Statistics};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/stepwise.md")]
+struct StepwisePage;

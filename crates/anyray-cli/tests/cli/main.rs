@@ -3,6 +3,7 @@
 mod cast;
 mod doctor;
 mod info;
+mod lower;
 mod mip;
 mod render;
 
