@@ -15,7 +15,8 @@
 //! }
 //! ```
 
-use anyray_gpu::{Module, Shader, Tiers, wgsl_consts, wgsl_struct};
+pub use anyray_gpu::{Module, Shader};
+use anyray_gpu::{Tiers, wgsl_consts, wgsl_struct};
 
 use crate::{Context, format::RECORDS, heap, tuning};
 
