@@ -7,6 +7,9 @@ use crate::{Error, Gpu, Tiers};
 /// Features that anyray uses where the adapter has them, apart from those of its tiers.
 const OPTIONAL_FEATURES: Features = Features::TIMESTAMP_QUERY;
 
+/// Lavapipe 22 builds broken trees and silently ends long loops. This is the oldest that is known to do neither.
+pub(crate) const LEAST_LAVAPIPE: u32 = 25;
+
 /// What [`Gpu::open`] opens. The default is the fastest adapter, on its fastest tiers.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -65,6 +68,15 @@ pub async fn adapters() -> Vec<wgpu::Adapter> {
     adapters
 }
 
+/// Refuses a driver that would give wrong answers without failing.
+pub(crate) fn check_driver(name: &str, description: &str) -> Result<(), Error> {
+    let version = description.strip_prefix("Mesa ").and_then(|version| version.split('.').next()?.parse().ok());
+    match version {
+        Some(version) if name == "llvmpipe" && version < LEAST_LAVAPIPE => Err(Error::OldLavapipe(version)),
+        _ => Ok(()),
+    }
+}
+
 impl Gpu {
     /// Opens a device of anyray's own. A software adapter is announced with a warning in the log.
     ///
@@ -90,4 +102,11 @@ impl Gpu {
         baseline.capture_failures();
         baseline.with_tiers(options.tiers).await
     }
+}
+
+#[test]
+fn only_old_lavapipes_are_refused() {
+    assert_eq!(check_driver("llvmpipe", "Mesa 22.3.6 (LLVM 15.0.6)"), Err(Error::OldLavapipe(22)));
+    assert_eq!(check_driver("llvmpipe", "Mesa 25.0.7-2~bpo12+1 (LLVM 15.0.6)"), Ok(()));
+    assert_eq!(check_driver("radv", "Mesa 22.3.6"), Ok(()));
 }

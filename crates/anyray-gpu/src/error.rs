@@ -1,4 +1,4 @@
-use crate::Tiers;
+use crate::{Tiers, adapter::LEAST_LAVAPIPE};
 
 /// Why a GPU could not be opened or could not finish its work.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -18,6 +18,12 @@ pub enum Error {
         /// The names of the adapters, in index order.
         present: Vec<String>,
     },
+    /// The software driver is one that computes wrong answers.
+    #[error(
+        "lavapipe {0} miscompiles anyray's kernels; install version {LEAST_LAVAPIPE} or later, which is mesa-lavapipe \
+         on conda-forge and mesa-vulkan-drivers in Debian 12's backports"
+    )]
+    OldLavapipe(u32),
     /// A tier's name is not one that anyray knows.
     #[error("unknown tier `{0}`; use `baseline`, `subgroups`, `f16` or `subgroups,f16`")]
     UnknownTier(String),

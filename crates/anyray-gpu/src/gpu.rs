@@ -1,6 +1,6 @@
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use crate::{Error, Tiers, kernels::Kernels, memory::Memory, self_test, timing::Stages};
+use crate::{Error, Tiers, adapter::check_driver, kernels::Kernels, memory::Memory, self_test, timing::Stages};
 
 /// A device, the tiers in use on it, and the kernels and scratch memory kept for it. Clones share all of these.
 #[derive(Clone, Debug)]
@@ -47,11 +47,13 @@ impl Gpu {
 
     /// The same device on the `forced` tiers, or on the fastest that work if there are none.
     pub async fn with_tiers(&self, forced: Option<Tiers>) -> Result<Self, Error> {
+        let info = self.device.adapter_info();
+        check_driver(&info.driver, &info.driver_info)?;
         // A CPU converts each f16 to f32 and back, so that tier only slows it.
         let wanted = forced.unwrap_or(Tiers { f16: !self.software, ..Tiers::ALL });
         let usable = self_test(self, wanted).await?.passed;
         if forced.is_some() && usable != wanted {
-            return Err(Error::TierUnavailable { adapter: self.device.adapter_info().name, wanted, usable });
+            return Err(Error::TierUnavailable { adapter: info.name, wanted, usable });
         }
         Ok(Self { tiers: usable, ..self.clone() })
     }

@@ -30,7 +30,11 @@ pub fn install(target: &Path) -> Result<Variables> {
         conda_variables(&prefix)?
     } else {
         install_from_debian()?;
-        vec![("VK_DRIVER_FILES", manifest(Path::new("/usr"))?.into())]
+        let manifest = match bookworm_mirror() {
+            Some(mirror) => unpack_backport(&mirror, &target.join("lavapipe-backport"))?,
+            None => manifest(Path::new("/usr"))?,
+        };
+        vec![("VK_DRIVER_FILES", manifest.into())]
     };
     // Loaders older than 1.3.207 know only this name.
     variables.push(("VK_ICD_FILENAMES", variables[0].1.clone()));
@@ -107,4 +111,37 @@ fn install_from_debian() -> Result<()> {
     };
     apt_get(&["update"])?;
     apt_get(&[&["install", "--no-install-recommends"], missing.as_slice()].concat())
+}
+
+/// Where apt gets Debian 12 from, if this is Debian 12.
+fn bookworm_mirror() -> Option<String> {
+    let query = ["indextargets", "--format", "$(REPO_URI)", "Release: bookworm", "Origin: Debian"];
+    ask(Command::new("apt-get").args(query))?.lines().next().map(str::to_owned)
+}
+
+/// Debian 12's own lavapipe is too old for anyray, but brings the libraries that the one in its backports needs. That
+/// one is unpacked into `folder`, which leaves the system's sources and drivers alone. Returns its manifest.
+fn unpack_backport(mirror: &str, folder: &Path) -> Result<PathBuf> {
+    let relocated = folder.join("lvp_icd.json");
+    if fs::read_to_string(&relocated).is_ok_and(|text| text.contains(&*folder.to_string_lossy())) {
+        return Ok(relocated);
+    }
+    eprintln!("xtask: unpacking {} from bookworm-backports into {}", DEBIAN_PACKAGES[0], folder.display());
+    fs::create_dir_all(folder.join("lists/partial"))?;
+    let keyring = "/usr/share/keyrings/debian-archive-keyring.gpg";
+    fs::write(folder.join("sources.list"), format!("deb [signed-by={keyring}] {mirror} bookworm-backports main\n"))?;
+    let script = r#"
+        set -e
+        apt() {
+            apt-get --quiet -o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts=/dev/null \
+                -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD" -o APT::Sandbox::User="$(id -un)" "$@"
+        }
+        rm -f ./*.deb
+        apt update
+        apt download mesa-vulkan-drivers/bookworm-backports
+        dpkg-deb --extract ./*.deb .
+        sed "s|libvulkan_lvp.so|$(echo "$PWD"/usr/lib/*/libvulkan_lvp.so)|" usr/share/vulkan/icd.d/lvp_icd*.json >lvp_icd.json
+    "#;
+    run(Command::new("sh").args(["-c", script]).current_dir(folder).stdout(std::io::stderr()))?;
+    Ok(relocated)
 }

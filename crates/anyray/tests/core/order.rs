@@ -1,10 +1,11 @@
 //! Every crossing once and in order, ties by index, and the same bits however the work is scheduled.
 
-use anyray::{Instance, Ray};
+use anyray::{Gpu, Instance, Ray};
+use anyray_gpu::{Module, Plan, Shader, testing::top_tier};
 use glam::{Vec3, vec3};
 
 use crate::common::{
-    built::{BUILDS, Built, Row},
+    built::{BUILDS, Built, Row, read},
     check, on_every_tier,
     rays::{self, aimed, ray},
     seeded,
@@ -57,11 +58,25 @@ fn a_tie_goes_to_the_lowest_instance_then_geometry_then_primitive() {
     }
 }
 
+fn fuses_fma(gpu: &Gpu) -> bool {
+    static RESIDUAL: Module = Module::new(
+        "residual",
+        &[],
+        "@group(0) @binding(0) var<storage, read_write> x: vec2f;
+        @compute @workgroup_size(1) fn main() { x.x = fma(x.x, x.x, -x.y); }",
+    );
+    let numbers = gpu.upload("numbers", &[1.1f32, 1.1 * 1.1]).unwrap();
+    gpu.submit(|encoder| Plan::new(gpu).dispatch(Shader::new(&RESIDUAL), [(&numbers).into()], 1).record(encoder));
+    read::<f32>(gpu, &numbers, 1) != [0.0]
+}
+
 /// Rounding decides which of these is first, and their boxes are flat, so no box may be culled a moment too soon.
 #[test]
 fn the_closest_of_overlapping_coplanar_triangles_is_the_first_of_all_hits() {
     let rng = &mut seeded(3);
-    for width in [1.0, 1e-2, 1e-4] {
+    // `docs/exactness.md` promises this of the thinnest slivers only where the driver fuses.
+    let thinnest = if fuses_fma(top_tier()) { 1e-4 } else { 1e-2 };
+    for width in [1.0, 0.1, thinnest] {
         let flat = shapes::slivers(rng, 40, width).map(|v| v.with_y(0.0));
         let copies = vec![flat; 12].into_iter().fold(Part::default(), Part::join);
         let world = copies.shuffled(rng).into();
