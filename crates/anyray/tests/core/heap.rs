@@ -1,0 +1,107 @@
+//! The memory that structures share: growth, reuse, several bindings, and batches of builds.
+
+use anyray::{Context, ContextOptions, Instance, Path};
+use anyray_gpu::testing::every_tier;
+use glam::Vec3;
+
+use crate::common::{
+    built::{BUILDS, Built, FAST, Uploaded, blas_descriptor, context, entry, sizes, tlas_descriptor},
+    on_every_tier,
+    rays::aimed,
+    reference::Expected,
+    seeded,
+    shapes::{self, blob, soup},
+    world::World,
+};
+
+#[test]
+fn structures_survive_the_heaps_growth_and_the_reuse_of_their_neighbours_memory() {
+    let rng = &mut seeded(1);
+    let worlds = [shapes::crowd(rng, 5), blob(8).into(), soup(rng, 3000, 0.05).into(), shapes::crowd(rng, 40)];
+    let expected = worlds.each_ref().map(|world| Expected::with_hits(world, &aimed(rng, world, 100)));
+    on_every_tier(|gpu| {
+        for flags in BUILDS {
+            let context = context(gpu);
+            let build = |i: usize| Built::from_buffers(&context, &worlds[i], &Uploaded::all(gpu, &worlds[i]), flags);
+            let mut all = [0, 1, 2].map(|i| (i, build(i))).to_vec();
+            let size = context.heap_buffers()[0].size();
+            // What comes after is built over the large scene's old records.
+            all.pop();
+            all.extend([3, 0, 3].map(|i| (i, build(i))));
+            assert_eq!(context.heap_buffers()[0].size(), size);
+            all.iter().for_each(|(i, built)| _ = built.check(&expected[*i]));
+        }
+    });
+}
+
+#[test]
+fn a_top_level_keeps_its_bottom_levels_alive() {
+    let rng = &mut seeded(2);
+    let (world, other) = (World::from(blob(4)), World::from(blob(4).map(|v| v + Vec3::ONE)));
+    let expected = Expected::with_hits(&world, &aimed(rng, &world, 100));
+    on_every_tier(|gpu| {
+        let mut built = Built::new(gpu, &world, FAST);
+        (built.blases, built.tlas[0]) = (Vec::new(), None);
+        let _other = Built::from_buffers(&built.context, &other, &Uploaded::all(gpu, &other), FAST);
+        built.check(&expected);
+    });
+}
+
+#[test]
+fn builds_in_one_encoder_or_one_call_take_effect_in_order() {
+    let rng = &mut seeded(3);
+    let worlds = [(); 3].map(|()| World::from(soup(rng, 300, 0.1)));
+    let expected = worlds.each_ref().map(|world| Expected::with_hits(world, &aimed(rng, world, 100)));
+    on_every_tier(|gpu| {
+        for flags in BUILDS {
+            let context = context(gpu);
+            let meshes = worlds.each_ref().map(|world| Uploaded::all(gpu, world).remove(0));
+            let record = |encoder: &mut _, mesh: usize| {
+                let blas = context.create_blas(&blas_descriptor(flags), sizes(&meshes[mesh])).unwrap();
+                let tlas = context.create_tlas(&tlas_descriptor(1, flags)).unwrap();
+                let mut built = Built { context: context.clone(), blases: vec![blas], tlas };
+                built.tlas[0] = Some(built.instance(&Instance::of(0)));
+                let entries = [(mesh + 1) % 3, mesh].map(|mesh| entry(&built.blases[0], &meshes[mesh]));
+                context.build_acceleration_structures(encoder, &entries, [&built.tlas]).unwrap();
+                built
+            };
+            // The heap grows between the calls.
+            let all = gpu.submit(|encoder| [0, 1, 2].map(|mesh| record(encoder, mesh)));
+            for ((built, world), expected) in all.iter().zip(&worlds).zip(&expected) {
+                built.validate(world);
+                built.check(expected);
+            }
+        }
+    });
+}
+
+#[test]
+fn a_scene_may_span_several_bindings() {
+    // The first tier has the smallest bindings.
+    let gpu = &every_tier()[0];
+    let rng = &mut seeded(4);
+    let world = shapes::crowd(rng, 30);
+    let expected = Expected::with_hits(&world, &aimed(rng, &world, 500));
+    let meshes = Uploaded::all(gpu, &world);
+    for flags in BUILDS {
+        let options = ContextOptions { heap_bindings: 2, path: Some(Path::Software), ..Default::default() };
+        let context = Context::with_options(gpu, &options).unwrap();
+        let create = |parts: &[Uploaded]| context.create_blas(&blas_descriptor(flags), sizes(parts)).unwrap();
+        let first = create(&meshes[0]);
+        // Ever smaller structures, never built, fill the first binding.
+        let mut filler = Vec::new();
+        for triangles in [100_000, 3000, 100, 1] {
+            let mut part = meshes[0][0].clone();
+            part.size.index_count = Some(3 * triangles);
+            let is_in_first = |blas: &anyray::Blas| blas.handle().unwrap() >> 25 == 0;
+            filler.extend(std::iter::repeat_with(|| create(std::slice::from_ref(&part))).take_while(is_in_first));
+        }
+        let blases = vec![first, create(&meshes[1]), create(&meshes[2])];
+        let tlas = context.create_tlas(&tlas_descriptor(world.instances.len(), flags)).unwrap();
+        let mut built = Built { context: context.clone(), blases, tlas };
+        built.build(&meshes, &world.instances);
+        assert!(context.heap_buffers()[1].size() > 4096);
+        built.validate(&world);
+        built.check(&expected);
+    }
+}
