@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// The most chains in a wave.
-const LANES: usize = 32;
+const LANES: usize = 128;
 /// A chain that needs more scratch memory than this starts a wave, so that only the first lane's buffers grow large.
 const SMALL_CHAIN_BYTES: u64 = 1 << 20;
 /// The layers of an array are taken in groups that need no more scratch memory than this. It is within WebGPU's default
@@ -98,9 +98,11 @@ impl Wave {
     }
 
     fn add(&mut self, gpu: &Gpu, texture: &wgpu::Texture, steps: Vec<Step>, staging: Option<Staging>) {
-        self.plans.resize_with(self.plans.len().max(steps.len()), || Plan::new(gpu));
-        for (plan, step) in self.plans.iter_mut().zip(steps) {
-            plan.dispatch(step.shader, step.bindings, Workgroups::Grid(step.grid));
+        for (index, step) in steps.into_iter().enumerate() {
+            // A pass costs more than a barrier, so a chain that may be alone in its wave takes only one.
+            let index = if self.textures.is_empty() { 0 } else { index };
+            self.plans.resize_with(self.plans.len().max(index + 1), || Plan::new(gpu));
+            self.plans[index].dispatch(step.shader, step.bindings, Workgroups::Grid(step.grid));
         }
         self.textures.push(texture.clone());
         self.stagings.extend(staging);

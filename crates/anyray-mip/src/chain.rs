@@ -140,6 +140,9 @@ impl<'a> Chain<'a> {
             staged: request.is_staged(),
             from_carry: pass.source > 0,
             odd: self.sizes[pass.source..pass.last()].as_flattened().iter().any(|&size| has_three_taps(size)),
+            odd_source: self.sizes[pass.source].into_iter().any(has_three_taps),
+            strip: crate::tuning::get(if pass.source == 0 { "S" } else { "CS" }).unwrap_or(4),
+            patch_rows: crate::tuning::get(if pass.source == 0 { "P" } else { "CP" }).unwrap_or(2),
             levels: pass.tilings.len(),
             tile: pass.tile,
         }

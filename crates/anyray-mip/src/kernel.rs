@@ -7,7 +7,7 @@ use anyray_gpu::{Module, Shader, wgsl_consts, wgsl_struct};
 use crate::{
     Filter, coverage,
     format::{Number, Texel},
-    schedule::{MAX_LEVELS, STRIP},
+    schedule::MAX_LEVELS,
 };
 
 wgsl_struct! {
@@ -66,6 +66,10 @@ pub struct Variant {
     pub from_carry: bool,
     /// Whether any level that the pass reads has an odd size.
     pub odd: bool,
+    /// Whether the first one has.
+    pub odd_source: bool,
+    pub strip: u32,
+    pub patch_rows: u32,
     pub levels: usize,
     pub tile: [u32; 3],
 }
@@ -86,7 +90,11 @@ impl Variant {
         let [r, g, b, a] = self.texel.bits;
         let shader = Shader::new(&REDUCE)
             .declare(format!("const TILE = vec3u({x}, {y}, {z});\nconst BITS = vec4u({r}, {g}, {b}, {a});"))
-            .constant("STRIP", STRIP)
+            .unrolled("STRIP", self.strip)
+            .constant("PATCH_ROWS", self.patch_rows)
+            .constant("ODD_SOURCE", self.odd_source)
+            .constant("EXCHANGE", crate::tuning::get("NX").is_none())
+            .constant("DECODE", crate::tuning::get("DE").unwrap_or(0))
             .constant("LEVELS", self.levels as u32)
             .unrolled("END_LEVEL", self.levels as u32 + 1)
             .constant("TRUSTED", crate::tuning::get("U").is_some())

@@ -8,8 +8,6 @@ use std::array;
 
 /// The most levels that a dispatch makes.
 pub const MAX_LEVELS: usize = 6;
-/// The rows of the first level that one invocation makes.
-pub const STRIP: u32 = 4;
 
 /// What a dispatch costs, in texels of a first level that could be made in that time.
 const DISPATCH_COST: u64 = 500_000;
@@ -62,6 +60,9 @@ impl Pass {
             let most = (room[axis] >> (levels - 1)).max(1).min(sizes[levels][axis]);
             (1..=most).rev().map(|span| spans(axis, span)).find(|spans| spans[0] <= room[axis])
         };
+        if 1 << (levels - 1) > tile[0].max(tile[1]) {
+            return None;
+        }
         let spans = [widest(0)?, widest(1)?, widest(2)?];
         let last = spans.map(|spans| spans[levels - 1]);
         let tiling = |level: usize| Tiling {
@@ -90,7 +91,14 @@ pub fn schedule(sizes: &[[u32; 3]], layers: u32, tile: [u32; 3], most_levels: us
     let mut best: Vec<(u64, Option<Pass>)> = vec![(0, None)];
     for last in 1..sizes.len() {
         let sources = last.saturating_sub(most_levels.min(MAX_LEVELS))..last;
-        let passes = sources.filter_map(|source| Pass::new(&sizes[..=last], source, tile));
+        let get = crate::tuning::get;
+        let first = [get("X").unwrap_or(tile[0]), get("Y").unwrap_or(tile[1]), get("Z").unwrap_or(tile[2])];
+        let later = [get("CX").unwrap_or(tile[0]), get("CY").unwrap_or(tile[1]), tile[2]];
+        let sources = sources.filter(|&source| {
+            get("FL").is_none_or(|n| if last <= n as usize { source == 0 } else { source >= n as usize })
+        });
+        let passes =
+            sources.filter_map(|source| Pass::new(&sizes[..=last], source, if source == 0 { first } else { later }));
         let priced = passes.map(|pass| (best[pass.source].0 + pass.cost(layers), Some(pass)));
         best.push(priced.min_by_key(|(cost, _)| *cost).expect("one level always fits in a tile"));
     }

@@ -11,13 +11,17 @@
 @group(0) @binding(2) var<storage, read_write> carry: array<vec4f>;
 
 const TILE_TEXELS = TILE.x * TILE.y * TILE.z;
-const INVOCATIONS = vec3u(TILE.x, TILE.y / STRIP, TILE.z);
+const INVOCATIONS = TILE_TEXELS / STRIP;
+// The rows between the texels of an invocation's strip. With three taps, neighbours share a row of the source.
+const STRIP_STEP = select(PATCH_ROWS, 1u, ODD_SOURCE);
 const HALVING = vec3u(2, 2, select(1u, 2u, VOLUME));
 
 var<workgroup> tile: array<vec4f, TILE_TEXELS>;
 
 // How a texel covers the level before it, along each axis.
 struct Taps {
+    // Whether the kernel provides for a third texel at all.
+    odd: bool,
     // Whether it reaches a third texel.
     three: vec3<bool>,
     // The step to its second texel, which is 0 once the size is 1.
@@ -27,7 +31,7 @@ struct Taps {
 }
 
 fn has_three_taps(level: u32) -> vec3<bool> {
-    return vec3(ODD) & (levels[level - 1].size > 2 * levels[level].size);
+    return vec3(select(ODD, ODD_SOURCE, level == 1)) & (levels[level - 1].size > 2 * levels[level].size);
 }
 
 // Of a size 2n + 1, texel i covers (n - i) / n of texel 2i, all of the next, and (i + 1) / n of the third.
@@ -36,30 +40,39 @@ fn taps_of(level: u32, at: vec3u) -> Taps {
     let three = has_three_taps(level);
     let scale = levels[level - 1].inverse_size;
     let first = select(vec3(0.5), (vec3f(n) - vec3f(at)) * scale, three);
-    let second = select(vec3(0.5), vec3f(n) * scale, three);
-    let third = (vec3f(at) + 1.0) * scale;
-    return Taps(three, vec3u(levels[level - 1].size > n), transpose(mat3x3f(first, second, third)));
+    let second = select(vec3(0.25), vec3f(n) * scale, three);
+    let third = select(vec3(0.25), (vec3f(at) + 1.0) * scale, three);
+    return Taps(select(ODD, ODD_SOURCE, level == 1), three, vec3u(levels[level - 1].size > n), transpose(mat3x3f(first, second, third)));
 }
 
+// Where there are only two taps, `c` must repeat `b`: a weight of zero would turn an infinite neighbour into NaN.
 fn along(taps: Taps, axis: u32, a: vec4f, b: vec4f, c: vec4f) -> vec4f {
+    if !taps.odd {
+        return join(weigh(a, 0.5), weigh(b, 0.5));
+    }
     let weights = taps.weights[axis];
-    let two = join(weigh(a, weights.x), weigh(b, weights.y));
-    // A weight of zero would turn an infinite neighbour into NaN.
-    return select(two, join(two, weigh(c, weights.z)), taps.three[axis]);
+    return join(join(weigh(a, weights.x), weigh(b, weights.y)), weigh(c, weights.z));
 }
 
 fn index_in(size: vec3u, at: vec3u) -> u32 {
     return (at.z * size.y + at.y) * size.x + at.x;
 }
 
-// A texel of levels[0]. Alpha coverage counts those before `end`, so that each is counted once.
-fn fetch(wanted: vec3u, end: vec3u) -> vec4f {
-    let at = min(wanted, levels[0].size - 1);
+// The texels of levels[0] that an invocation counts for alpha coverage, so that each is counted once.
+struct Share {
+    // Those from here on belong to other workgroups.
+    end: vec3u,
+    // Whether no other invocation of the workgroup starts at this one's third taps.
+    has_thirds: vec3<bool>,
+}
+
+// A texel of levels[0], or anything if `at` is outside it.
+fn fetch(at: vec3u, share: Share, is_own: bool) -> vec4f {
     if FROM_CARRY {
-        return carry[levels[0].carry_start + index_in(levels[0].size, at)];
+        return carry[levels[0].carry_start + index_in(levels[0].size, min(at, levels[0].size - 1))];
     }
     let texel = read_source(at);
-    if all(wanted < end) {
+    if is_own && all(at < share.end) {
         count_source(texel.a);
     }
     return to_filtered(texel);
@@ -101,91 +114,96 @@ fn tile_size(level: u32) -> vec3u {
     return max(TILE >> vec3(level - 1), vec3(1u));
 }
 
-// STRIP texels, one above the other. Loops over one are written out, so that all of its loads are issued together.
-alias Strip = mat4x4f;
+// The texels of levels[1] that one invocation makes, one above the other.
+alias Strip = array<vec4f, STRIP>;
 
 fn strip_along(taps: Taps, axis: u32, a: Strip, b: Strip, c: Strip) -> Strip {
-    return Strip(
-        along(taps, axis, a[0], b[0], c[0]), along(taps, axis, a[1], b[1], c[1]),
-        along(taps, axis, a[2], b[2], c[2]), along(taps, axis, a[3], b[3], c[3]),
-    );
+    var strip: Strip;
+    for (var i = 0u; i < STRIP; i++) {
+        strip[i] = along(taps, axis, a[i], b[i], c[i]);
+    }
+    return strip;
 }
 
 // The column of levels[0] that starts at `top`, filtered along y.
-fn column(top: vec3u, end: vec3u) -> Strip {
-    let down = vec3u(0, 1, 0);
+fn column(top: vec3u, share: Share, is_own: bool) -> Strip {
     let at = top / HALVING;
-    let t0 = fetch(top, end);
-    let t1 = fetch(top + down, end);
-    let t2 = fetch(top + 2 * down, end);
-    let t3 = fetch(top + 3 * down, end);
-    let t4 = fetch(top + 4 * down, end);
-    let t5 = fetch(top + 5 * down, end);
-    let t6 = fetch(top + 6 * down, end);
-    let t7 = fetch(top + 7 * down, end);
-    var t8 = t7;
-    if ODD {
-        // This is the first texel of the strip below, if there is one.
-        t8 = fetch(top + 8 * down, select(vec3(0u), end, top.y + 9 == levels[0].size.y));
+    let taps = taps_of(1, at);
+    var firsts: array<vec4f, STRIP + 1>;
+    var seconds: Strip;
+    for (var i = 0u; i < STRIP; i++) {
+        let first = top + vec3(0, 2 * STRIP_STEP * i, 0);
+        firsts[i] = fetch(first, share, is_own);
+        seconds[i] = fetch(first + vec3(0, taps.second.y, 0), share, is_own && taps.second.y == 1);
     }
-    return Strip(
-        along(taps_of(1, at), 1, t0, t1, t2), along(taps_of(1, at + down), 1, t2, t3, t4),
-        along(taps_of(1, at + 2 * down), 1, t4, t5, t6), along(taps_of(1, at + 3 * down), 1, t6, t7, t8),
-    );
+    if ODD_SOURCE {
+        // This is the first texel of the strip below, if there is one.
+        firsts[STRIP] = fetch(top + vec3(0, 2 * STRIP, 0), share, is_own && share.has_thirds.y);
+    }
+    var strip: Strip;
+    for (var i = 0u; i < STRIP; i++) {
+        let third = select(seconds[i], firsts[i + 1], taps.three.y);
+        strip[i] = along(taps_of(1, at + vec3(0, i, 0)), 1, firsts[i], seconds[i], third);
+    }
+    return strip;
 }
 
 // The same, filtered along z as well.
-fn slab(taps: Taps, top: vec3u, end: vec3u) -> Strip {
-    let near = column(top, end);
+fn slab(taps: Taps, top: vec3u, share: Share, is_own: bool) -> Strip {
+    let near = column(top, share, is_own);
     if !VOLUME {
         return near;
     }
-    let middle = column(top + vec3(0, 0, 1), end);
+    let middle = column(top + vec3(0, 0, taps.second.z), share, is_own && taps.second.z == 1);
     var far = middle;
     if taps.three.z {
-        far = column(top + vec3(0, 0, 2), select(vec3(0u), end, top.z + 3 == levels[0].size.z));
+        far = column(top + vec3(0, 0, 2), share, is_own && share.has_thirds.z);
     }
     return strip_along(taps, 2, near, middle, far);
 }
 
+// Where an invocation's strip starts in the tile. Texture units are fastest when neighbouring lanes read a compact patch.
+fn strip_start(index: u32) -> vec3u {
+    let pair = index / (2 * PATCH_ROWS);
+    let band = pair / (TILE.x / 2);
+    let row = band * PATCH_ROWS * STRIP + index / 2 % PATCH_ROWS * select(1, STRIP, ODD_SOURCE);
+    return vec3(pair % (TILE.x / 2) * 2 + index % 2, row % TILE.y, select(0, row / TILE.y, VOLUME));
+}
+
 // Makes levels[1]. An invocation reads two columns; a third is the first of the invocation to its right.
-fn first_level(workgroup: vec3u, invocation: vec3u) {
+fn first_level(workgroup: vec3u, local: vec3u) {
     let part = part_of(1, workgroup);
-    let local = invocation * vec3(1, STRIP, 1);
     let top = (part.origin + local) * HALVING;
     let taps = taps_of(1, part.origin + local);
     let end = select((part.origin + part.stored) * HALVING, levels[0].size, is_last(workgroup));
-    var left: Strip;
-    var right: Strip;
-    if all(local < part.span + vec3(u32(taps.three.x), 0, 0)) {
-        left = slab(taps, top, end);
-        right = slab(taps, top + vec3(1, 0, 0), end);
-    }
+    let share = Share(end, local + vec3(1, STRIP, 1) == TILE);
+    let left = slab(taps, top, share, true);
+    let right = slab(taps, top + vec3(taps.second.x, 0, 0), share, taps.second.x == 1);
     var next = right;
     // A barrier needs a condition that is plainly uniform, which no part of `taps` is.
     if has_three_taps(1).x {
+        if EXCHANGE {
         keep_strip(local, left);
         workgroupBarrier();
-        let first = slot(1, vec3(min(local.x + 1, TILE.x - 1), local.yz));
-        next = Strip(tile[first], tile[first + TILE.x], tile[first + 2 * TILE.x], tile[first + 3 * TILE.x]);
+        for (var i = 0u; i < STRIP; i++) {
+            next[i] = tile[slot(1, vec3(min(local.x + 1, TILE.x - 1), local.y + i, local.z))];
+        }
         workgroupBarrier();
+        } else { next = slab(taps, top + vec3(2, 0, 0), share, false); }
     }
     let strip = strip_along(taps, 0, left, right, next);
     if LEVELS > 1 {
         keep_strip(local, strip);
     }
-    store(1, part, local, strip[0]);
-    store(1, part, local + vec3(0, 1, 0), strip[1]);
-    store(1, part, local + vec3(0, 2, 0), strip[2]);
-    store(1, part, local + vec3(0, 3, 0), strip[3]);
+    for (var i = 0u; i < STRIP; i++) {
+        store(1, part, local + vec3(0, STRIP_STEP * i, 0), strip[i]);
+    }
 }
 
 fn keep_strip(local: vec3u, strip: Strip) {
-    let first = slot(1, local);
-    tile[first] = strip[0];
-    tile[first + TILE.x] = strip[1];
-    tile[first + 2 * TILE.x] = strip[2];
-    tile[first + 3 * TILE.x] = strip[3];
+    for (var i = 0u; i < STRIP; i++) {
+        tile[slot(1, local) + STRIP_STEP * i * TILE.x] = strip[i];
+    }
 }
 
 fn tile_row(taps: Taps, first: u32) -> vec4f {
@@ -204,7 +222,7 @@ fn later_level(level: u32, workgroup: vec3u, index: u32) {
     let size = tile_size(level);
     let local = vec3(index % size.x, index / size.x % size.y, index / (size.x * size.y));
     let part = part_of(level, workgroup);
-    let busy = index < size.x * size.y * size.z && all(local < part.span);
+    let busy = index < size.x * size.y * size.z && (!ODD || all(local < part.span));
     var value: vec4f;
     workgroupBarrier();
     if busy {
@@ -230,11 +248,10 @@ fn later_level(level: u32, workgroup: vec3u, index: u32) {
     }
 }
 
-@compute @workgroup_size(INVOCATIONS.x * INVOCATIONS.y * INVOCATIONS.z)
+@compute @workgroup_size(INVOCATIONS)
 fn main(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index) index: u32) {
-    let row = index / INVOCATIONS.x;
-    first_level(workgroup, vec3(index % INVOCATIONS.x, row % INVOCATIONS.y, select(0, row / INVOCATIONS.y, VOLUME)));
-    finish_counting(select(workgroup.z, 0, VOLUME), workgroup.x * TILE_TEXELS / STRIP + index);
+    first_level(workgroup, strip_start(index));
+    finish_counting(select(workgroup.z, 0, VOLUME), workgroup.x * INVOCATIONS + index);
     for (var level = 2u; level < END_LEVEL; level++) {
         later_level(level, workgroup, index);
     }

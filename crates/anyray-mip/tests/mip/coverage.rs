@@ -23,20 +23,18 @@ fn leaves([x, y, layer]: [usize; 3]) -> Texel {
     [0.2, 0.5 + 0.4 * vein, 0.1, (4.0 * (vein - 0.5) + 0.3 * (layer % 4) as f64).clamp(0.0, 1.0)]
 }
 
-/// Every level is as near as a whole number of texels comes, or as one place in the dither pattern.
 fn check_coverage(subject: &Subject, cutoff: f32) {
-    let source = subject.read(0);
-    for level in 1..subject.texture.mip_level_count() {
-        for (source, image) in source.iter().zip(subject.read(level)) {
-            let per_place = image.size[0].div_ceil(64) * image.size[1].div_ceil(64) * image.size[2];
-            let allowed = (0.5 + (per_place / 2) as f64) / image.texels.len() as f64 + 1e-7;
-            let (found, right) = (coverage(&image, cutoff), coverage(source, cutoff));
-            assert!(
-                (found - right).abs() <= allowed,
-                "{:?}, level {level}: {found}, not {right}",
-                subject.codec.format
-            );
-        }
+    (1..subject.texture.mip_level_count()).for_each(|level| check_level(subject, level, cutoff));
+}
+
+/// The level is as near as a whole number of texels comes, or as one place in the dither pattern.
+fn check_level(subject: &Subject, level: u32, cutoff: f32) {
+    for (source, image) in subject.read(0).iter().zip(subject.read(level)) {
+        let per_place = image.size[0].div_ceil(64) * image.size[1].div_ceil(64) * image.size[2];
+        let allowed = (0.5 + (per_place / 2) as f64) / image.texels.len() as f64 + 1e-7;
+        let (found, right) = (coverage(&image, cutoff), coverage(source, cutoff));
+        let (format, size) = (subject.codec.format, source.size);
+        assert!((found - right).abs() <= allowed, "{format:?} {size:?}, level {level}: {found}, not {right}");
     }
 }
 
@@ -61,6 +59,19 @@ fn each_layer_keeps_its_coverage() {
             check_coverage(&subject, cutoff);
             subject.check(&options);
         }
+    }
+}
+
+#[test]
+fn the_last_row_column_and_slice_count_once() {
+    for shape in [Flat(17, 17), Flat(63, 65), Flat(1, 65), Flat(65, 1), Volume(5, 17, 17), Volume(9, 1, 7)] {
+        let subject = Subject::new(baseline(), Rgba32Float, shape);
+        let size = subject.texture.size();
+        let last = [size.width, size.height, size.depth_or_array_layers].map(|side| side.max(2) as usize - 1);
+        let rim = |at: [usize; 3]| [f64::from((0..3).any(|axis| at[axis] == last[axis])); 4];
+        let options = Options { filter: Filter::AlphaWeighted, level_count: Some(1), ..keeping(0.5) };
+        let subject = subject.fill(0, rim).generate(&options);
+        check_level(&subject, 1, 0.5);
     }
 }
 
