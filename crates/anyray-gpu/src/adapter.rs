@@ -2,7 +2,7 @@
 
 use wgpu::{DeviceType, Features};
 
-use crate::{Error, Gpu, Tiers};
+use crate::{Error, Gpu, Tiers, cuda};
 
 /// Features that anyray uses where the adapter has them, apart from those of its tiers.
 const OPTIONAL_FEATURES: Features = Features::TIMESTAMP_QUERY;
@@ -10,10 +10,11 @@ const OPTIONAL_FEATURES: Features = Features::TIMESTAMP_QUERY;
 /// Lavapipe 22 builds broken trees and silently ends long loops. This is the oldest that is known to do neither.
 pub(crate) const LEAST_LAVAPIPE: u32 = 25;
 
-/// What [`Gpu::open`] opens. The default is the fastest adapter, on its fastest tiers.
+/// What [`Gpu::open`] opens. The default is the first of [`visible_adapters`], on its fastest tiers.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// An index into [`adapters`], or part of an adapter's name in any letter case.
+    /// An index into [`adapters`], `cuda:N` as CUDA numbers its devices, `cpu`, or part of an adapter's name in any
+    /// letter case.
     pub adapter: Option<String>,
     /// Forces these tiers. Forcing [`Tiers::BASELINE`] also holds the device to WebGPU's default limits.
     pub tiers: Option<Tiers>,
@@ -38,15 +39,43 @@ impl Options {
         if adapters.is_empty() {
             return Err(Error::NoAdapter);
         }
-        let Some(wanted) = &self.adapter else { return Ok(adapters.swap_remove(0)) };
-        let present: Vec<_> = adapters.iter().map(|adapter| adapter.get_info().name).collect();
-        let by_index = wanted.parse().ok().filter(|&index| index < present.len());
-        let by_name = || present.iter().position(|name| name.to_lowercase().contains(&wanted.to_lowercase()));
-        match by_index.or_else(by_name) {
-            Some(index) => Ok(adapters.swap_remove(index)),
-            None => Err(Error::UnknownAdapter { wanted: wanted.clone(), present }),
+        let index = match &self.adapter {
+            None => *visible_adapters(&adapters).first().ok_or(Error::AllHidden)?,
+            Some(wanted) => find(&adapters, &wanted.to_lowercase()).ok_or_else(|| Error::UnknownAdapter {
+                wanted: wanted.clone(),
+                present: adapters.iter().map(|adapter| adapter.get_info().name).collect(),
+            })?,
+        };
+        Ok(adapters.swap_remove(index))
+    }
+}
+
+fn find(adapters: &[wgpu::Adapter], wanted: &str) -> Option<usize> {
+    let first_with =
+        |test: &dyn Fn(wgpu::AdapterInfo) -> bool| adapters.iter().map(wgpu::Adapter::get_info).position(test);
+    match wanted.strip_prefix("cuda:") {
+        Some(ordinal) => *cuda::devices_among(adapters)?.get(ordinal.parse::<usize>().ok()?)?,
+        None if wanted == "cpu" => first_with(&|info| info.device_type == DeviceType::Cpu),
+        None => {
+            let by_index = wanted.parse().ok().filter(|&index| index < adapters.len());
+            by_index.or_else(|| first_with(&|info| info.name.to_lowercase().contains(wanted)))
         }
     }
+}
+
+/// The indices of those of [`adapters`] that this process should use, the best first. NVIDIA's cards are those that CUDA
+/// shows it, in CUDA's order, so `CUDA_VISIBLE_DEVICES` holds here too.
+pub fn visible_adapters(adapters: &[wgpu::Adapter]) -> Vec<usize> {
+    let is_nvidia: Vec<_> = adapters.iter().map(cuda::is_nvidia).collect();
+    let (cards, choice) = (is_nvidia.iter().filter(|&&is| is).count(), std::env::var(cuda::VARIABLE).ok());
+    // Starting CUDA takes a good part of a second, so it is asked only where its answer can matter.
+    let devices = match choice.as_deref() {
+        Some("" | "-1") => Some(Vec::new()),
+        Some(_) if cards > 0 => cuda::devices_among(adapters),
+        None if cards > 1 => cuda::devices_among(adapters).filter(|devices| devices.iter().any(Option::is_some)),
+        _ => None,
+    };
+    devices.map_or_else(|| (0..adapters.len()).collect(), |devices| cuda::visible(&is_nvidia, &devices))
 }
 
 /// Every adapter that can run compute shaders, the fastest kind first.

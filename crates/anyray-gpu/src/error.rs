@@ -7,9 +7,13 @@ pub enum Error {
     /// No driver offers an adapter that can run compute shaders.
     #[error(
         "no GPU adapter was found. On Linux, install the Vulkan loader (libvulkan1) and your GPU's Vulkan driver, or \
-         mesa-vulkan-drivers to run on the CPU; in an NVIDIA container, add `graphics` to NVIDIA_DRIVER_CAPABILITIES"
+         mesa-vulkan-drivers to run on the CPU; in an NVIDIA container, add `graphics` to NVIDIA_DRIVER_CAPABILITIES \
+         and install libegl1 and libxext6, which its driver needs"
     )]
     NoAdapter,
+    /// The only adapters are NVIDIA cards that the process is told not to use.
+    #[error("CUDA_VISIBLE_DEVICES hides every GPU; change it, or install mesa-vulkan-drivers to run on the CPU")]
+    AllHidden,
     /// The adapter that was asked for is not among those present.
     #[error("no adapter matches `{wanted}`; the adapters are: {}", .present.join(", "))]
     UnknownAdapter {

@@ -1,6 +1,8 @@
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use crate::{Error, Tiers, adapter::check_driver, kernels::Kernels, memory::Memory, self_test, timing::Stages};
+use crate::{
+    Error, Tiers, adapter::check_driver, kernels::Kernels, memory::Memory, self_test, staging::Pair, timing::Stages,
+};
 
 /// A device, the tiers in use on it, and the kernels and scratch memory kept for it. Clones share all of these.
 #[derive(Clone, Debug)]
@@ -17,6 +19,7 @@ pub struct Gpu {
 pub(crate) struct Shared {
     pub kernels: Mutex<Kernels>,
     pub memory: Mutex<Memory>,
+    pub idle_pairs: Mutex<Vec<Pair>>,
     pub stages: Mutex<Option<Stages>>,
 }
 

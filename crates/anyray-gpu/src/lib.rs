@@ -20,6 +20,7 @@
 //! ```
 
 mod adapter;
+mod cuda;
 mod error;
 mod gpu;
 mod kernels;
@@ -28,19 +29,21 @@ mod memory;
 mod plan;
 mod self_test;
 mod shader;
+mod staging;
 pub mod testing;
 mod tiers;
 mod timing;
 mod transfer;
 mod unroll;
 
-pub use adapter::{Options, adapters};
+pub use adapter::{Options, adapters, visible_adapters};
 pub use error::Error;
 pub use gpu::Gpu;
 pub use layout::WgslType;
 pub use plan::{Binding, Plan, WORKGROUP_INDEX, Workgroups};
 pub use self_test::{SelfTest, self_test};
 pub use shader::{Module, Shader, WgslLiteral};
+pub use staging::Trip;
 pub use tiers::Tiers;
 pub use timing::StageTime;
 pub use {bytemuck, wgpu};

@@ -79,9 +79,10 @@ impl Gpu {
         lock(&self.shared.memory).scratch.values().map(wgpu::Buffer::size).sum()
     }
 
-    /// Frees the scratch buffers, once the work that uses them is done. They come back when next needed.
+    /// Frees the scratch and staging buffers, once the work that uses them is done. They come back when next needed.
     pub fn release_scratch(&self) {
         lock(&self.shared.memory).scratch.clear();
+        lock(&self.shared.idle_pairs).clear();
     }
 
     /// A read-only uniform or storage buffer that holds `value`.

@@ -12,7 +12,7 @@ impl Gpu {
     pub async fn finish(&self) -> Result<(), Error> {
         let (done, wait) = oneshot::channel();
         self.queue().on_submitted_work_done(move || _ = done.send(()));
-        self.wait_for(wait).await
+        self.wait_for(None, wait).await
     }
 
     /// Waits for all submitted work, then returns the given bytes of `buffer`, which needs the `COPY_SRC` usage.
@@ -61,15 +61,20 @@ impl Gpu {
     async fn mapped<T>(&self, staging: &wgpu::Buffer, take: impl FnOnce(&[u8]) -> T) -> Result<T, Error> {
         let (done, wait) = oneshot::channel();
         staging.map_async(wgpu::MapMode::Read, .., move |result| _ = done.send(result));
-        self.wait_for(wait).await?.map_err(Error::device)?;
+        self.wait_for(None, wait).await?.map_err(Error::device)?;
         let view = staging.get_mapped_range(..).map_err(Error::device)?;
         Ok(take(&view))
     }
 
-    /// Blocks on native back ends. In a browser, polling does nothing and the callback comes from the event loop.
-    async fn wait_for<T>(&self, callback: oneshot::Receiver<T>) -> Result<T, Error> {
+    /// Blocks on native back ends, for a submission or else for all. In a browser, polling does nothing and the callback
+    /// comes from the event loop.
+    pub(crate) async fn wait_for<T>(
+        &self,
+        submission_index: Option<wgpu::SubmissionIndex>,
+        callback: oneshot::Receiver<T>,
+    ) -> Result<T, Error> {
         self.check()?;
-        let polled = self.device().poll(wgpu::PollType::wait_indefinitely());
+        let polled = self.device().poll(wgpu::PollType::Wait { submission_index, timeout: None });
         self.check()?;
         polled.map_err(Error::device)?;
         callback.await.map_err(|_| Error::device("the device was lost"))

@@ -6,6 +6,7 @@
 //! # Ok::<(), anyray_scene::Error>(())
 //! ```
 
+mod bundle;
 mod camera;
 mod color;
 mod corners;
@@ -27,6 +28,7 @@ mod tangents;
 mod text;
 mod texture;
 
+pub use bundle::Bundle;
 pub use camera::{Camera, Projection};
 pub use color::srgb_to_linear;
 pub use environment::Environment;

@@ -50,6 +50,38 @@ pub enum Error {
         /// The coordinate.
         value: f32,
     },
+    /// An index names a mesh, an instance or a world that the scene does not have.
+    #[error("there is no {what} {index}: the scene has {count}")]
+    NoSuch {
+        /// What was named.
+        what: &'static str,
+        /// The index.
+        index: usize,
+        /// How many there are.
+        count: usize,
+    },
+    /// A list is not as long as what it goes with.
+    #[error("expected {needed} {what}, not {given}")]
+    WrongLength {
+        /// What it lists.
+        what: &'static str,
+        /// Its length.
+        given: usize,
+        /// The length that it needs.
+        needed: usize,
+    },
+    /// A scene was cast at between a change and its commit.
+    #[error("the scene has changes that are not committed")]
+    Uncommitted,
+    /// The caller stopped a cast.
+    #[error("the cast was interrupted")]
+    Interrupted,
+    /// The host has too little memory for a cast's results.
+    #[error("there is not enough memory for {rows} hits")]
+    OutOfMemory {
+        /// The number of hits.
+        rows: usize,
+    },
     /// A buffer ends before the data that it should hold.
     #[error("the {buffer} buffer has {size} bytes but needs {needed}")]
     ShortBuffer {
@@ -102,6 +134,24 @@ impl Error {
     pub(crate) fn check_limit(what: &'static str, value: impl Into<u64>, limit: impl Into<u64>) -> Result<(), Self> {
         let (value, limit) = (value.into(), limit.into());
         if value > limit { Err(Self::OverLimit { what, value, limit }) } else { Ok(()) }
+    }
+
+    pub(crate) fn check_length(what: &'static str, given: usize, needed: usize) -> Result<(), Self> {
+        if given == needed { Ok(()) } else { Err(Self::WrongLength { what, given, needed }) }
+    }
+
+    pub(crate) fn index<'a, T>(what: &'static str, list: &'a [T], index: usize) -> Result<&'a T, Self> {
+        let Some(item) = list.get(index) else { return Err(Self::NoSuch { what, index, count: list.len() }) };
+        Ok(item)
+    }
+
+    /// The builder would drop a finite coordinate that is too large, which must not pass unnoticed.
+    pub(crate) fn check_range<T: Copy + Into<f64>>(values: &[T], what: impl FnOnce() -> String) -> Result<(), Self> {
+        let too_large = f64::from(crate::MAX_COORDINATE)..f64::INFINITY;
+        match values.iter().map(|&value| value.into()).find(|value| too_large.contains(&value.abs())) {
+            Some(value) => Err(Self::OutOfRange { what: what(), value: value as f32 }),
+            None => Ok(()),
+        }
     }
 
     pub(crate) fn check_alignment(what: &'static str, value: u64, alignment: u64) -> Result<(), Self> {

@@ -21,6 +21,8 @@ mod bind_group;
 mod blas;
 mod build;
 mod cast;
+#[doc(hidden)]
+pub mod changing;
 mod context;
 mod error;
 mod format;

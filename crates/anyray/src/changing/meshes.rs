@@ -1,0 +1,224 @@
+//! A scene's meshes: adding them, moving their vertices, and building their bottom levels.
+
+use glam::DVec3;
+use wgpu::{AccelerationStructureFlags, AccelerationStructureGeometryFlags, BlasTriangleGeometrySizeDescriptor};
+
+use super::{
+    Coordinate, Scene,
+    arena::{Arena, Array, ITEM_BYTES},
+    bounds::{Bounds, widen},
+};
+use crate::{Blas, BlasBuildEntry, Context, Error};
+
+/// Triangles that are placed together. A hit's `geometry` is the index of its part.
+#[derive(Clone, Debug, Default)]
+pub struct Mesh<'a, T = f32> {
+    /// The parts.
+    pub parts: Vec<MeshPart<'a, T>>,
+}
+
+/// Indexed triangles. One with a vertex that is not finite, or an index that is repeated or out of range, is never hit.
+#[derive(Clone, Copy, Debug)]
+pub struct MeshPart<'a, T = f32> {
+    /// The vertices.
+    pub positions: &'a [[T; 3]],
+    /// Three indices into them for each triangle.
+    pub triangles: &'a [[u32; 3]],
+    /// Whether shaders that walk the scene hit its triangles without being asked. Casts treat all parts as opaque.
+    pub is_opaque: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct StoredMesh {
+    pub blas: Blas,
+    pub flags: AccelerationStructureFlags,
+    pub bounds: Bounds,
+    /// What was subtracted from its vertices.
+    pub centre: DVec3,
+    pub pending: Option<Work>,
+    sizes: Vec<BlasTriangleGeometrySizeDescriptor>,
+    /// The vertices and triangles of each part, unless they have been released.
+    arrays: Vec<[Array; 2]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Work {
+    Build,
+    Refit,
+}
+
+impl<'a, T> Mesh<'a, T> {
+    /// A mesh of one opaque part.
+    pub fn new(positions: &'a [[T; 3]], triangles: &'a [[u32; 3]]) -> Self {
+        Self { parts: vec![MeshPart { positions, triangles, is_opaque: true }] }
+    }
+}
+
+impl<T> MeshPart<'_, T> {
+    fn size(&self) -> Result<BlasTriangleGeometrySizeDescriptor, Error> {
+        Error::check_limit("the number of vertices in a mesh", self.positions.len() as u64, u32::MAX)?;
+        Error::check_limit("the number of triangles in a mesh", self.triangles.len() as u64, u32::MAX / 3)?;
+        let mut flags = AccelerationStructureGeometryFlags::empty();
+        flags.set(AccelerationStructureGeometryFlags::OPAQUE, self.is_opaque);
+        Ok(BlasTriangleGeometrySizeDescriptor {
+            vertex_format: wgpu::VertexFormat::Float32x3,
+            vertex_count: self.positions.len() as u32,
+            index_format: Some(wgpu::IndexFormat::Uint32),
+            index_count: Some(3 * self.triangles.len() as u32),
+            flags,
+        })
+    }
+}
+
+impl Scene {
+    /// Uploads a mesh without placing it, and returns its index.
+    pub fn add_mesh<T: Coordinate>(&mut self, mesh: &Mesh<'_, T>) -> Result<usize, Error> {
+        let index = self.meshes.len();
+        let bounds = checked_bounds(index, mesh.parts.iter().map(|part| part.positions))?;
+        let sizes: Vec<_> = mesh.parts.iter().map(MeshPart::size).collect::<Result<_, _>>()?;
+        let flags = self.options.flags;
+        let blas = self.with_room(|scene| create_blas(&scene.context, flags, &sizes))?;
+        let gpu = self.context.gpu();
+        let allocate = |part: &MeshPart<'_, T>| {
+            let vertices = self.arena.allocate(gpu, "a mesh's vertices", part.positions.len())?;
+            Ok([vertices, self.arena.allocate(gpu, "a mesh's triangles", part.triangles.len())?])
+        };
+        let arrays: Vec<_> = mesh.parts.iter().map(allocate).collect::<Result<_, Error>>()?;
+        let centre = if self.options.recentre { self.sites.settle(bounds) } else { DVec3::ZERO };
+        for (part, [vertices, triangles]) in mesh.parts.iter().zip(&arrays) {
+            vertices.write(gpu, part.positions, narrow_from(centre));
+            triangles.write(gpu, part.triangles, |&triangle| triangle);
+        }
+        self.meshes.push(StoredMesh { blas, flags, bounds, centre, pending: Some(Work::Build), sizes, arrays });
+        self.is_committed = false;
+        Ok(index)
+    }
+
+    /// Moves a mesh's vertices: those of its first part, then of the next. The commit refits its tree, which is quick
+    /// and exact, but traces more slowly the further the shape is from the one that was built; see [`Self::rebuild`].
+    pub fn set_vertices<T: Coordinate>(&mut self, mesh: usize, positions: &[[T; 3]]) -> Result<(), Error> {
+        let stored = self.movable_mesh(mesh)?;
+        let count = stored.sizes.iter().map(|size| size.vertex_count as usize).sum();
+        Error::check_length("vertices", positions.len(), count)?;
+        let bounds = checked_bounds(mesh, [positions])?;
+        // Meshes that never move are spared the memory that a refit needs.
+        let flags = stored.flags | AccelerationStructureFlags::ALLOW_UPDATE;
+        if flags != stored.flags {
+            self.meshes[mesh] = self.with_room(|scene| scene.meshes[mesh].with_new_blas(&scene.context, flags))?;
+        }
+        let stored = &mut self.meshes[mesh];
+        if self.options.recentre {
+            stored.centre = bounds.centre_after(stored.bounds, stored.centre);
+        }
+        let mut rest = positions;
+        for (size, [vertices, _]) in stored.sizes.iter().zip(&stored.arrays) {
+            let part;
+            (part, rest) = rest.split_at(size.vertex_count as usize);
+            vertices.write(self.context.gpu(), part, narrow_from(stored.centre));
+        }
+        stored.bounds = bounds;
+        stored.pending.get_or_insert(Work::Refit);
+        self.is_committed = false;
+        Ok(())
+    }
+
+    /// Has the next commit build a mesh's tree afresh.
+    pub fn rebuild(&mut self, mesh: usize) -> Result<(), Error> {
+        self.movable_mesh(mesh)?;
+        (self.meshes[mesh].pending, self.is_committed) = (Some(Work::Build), false);
+        Ok(())
+    }
+
+    /// The point of a mesh's own space that its bottom level has at zero.
+    pub fn mesh_centre(&self, mesh: usize) -> Result<[f64; 3], Error> {
+        Ok(Error::index("mesh", &self.meshes, mesh)?.centre.into())
+    }
+
+    fn movable_mesh(&self, mesh: usize) -> Result<&StoredMesh, Error> {
+        let stored = Error::index("mesh", &self.meshes, mesh)?;
+        let fixed = Error::Mismatch("the meshes of `Scene::build` are fixed; make the scene with `Scene::new`");
+        if stored.has_geometry() { Ok(stored) } else { Err(fixed) }
+    }
+
+    pub(super) fn has_geometry(&self) -> bool {
+        self.meshes.iter().all(StoredMesh::has_geometry)
+    }
+
+    /// Frees the vertices and triangles, which only a later build or refit would read.
+    pub(super) fn release_geometry(&mut self) {
+        self.arena = Arena::default();
+        self.meshes.iter_mut().for_each(|mesh| mesh.arrays.clear());
+    }
+
+    pub(super) fn build_meshes(&mut self) -> Result<(), Error> {
+        let entries = |work| -> Vec<_> {
+            self.meshes.iter().filter(|mesh| mesh.pending == Some(work)).map(StoredMesh::entry).collect()
+        };
+        let (builds, refits) = (entries(Work::Build), entries(Work::Refit));
+        if builds.len() + refits.len() > 0 {
+            self.gpu().submit(|encoder| {
+                self.context.build_acceleration_structures(encoder, &builds, [])?;
+                self.context.build_acceleration_structures(encoder, &refits, [])
+            })?;
+        }
+        self.meshes.iter_mut().for_each(|mesh| mesh.pending = None);
+        Ok(())
+    }
+}
+
+impl StoredMesh {
+    /// The same mesh, waiting to be built in another bottom level.
+    pub fn with_new_blas(&self, context: &Context, flags: AccelerationStructureFlags) -> Result<Self, Error> {
+        let (sizes, arrays) = (self.sizes.clone(), self.arrays.clone());
+        Ok(Self {
+            blas: create_blas(context, flags, &sizes)?,
+            flags,
+            pending: Some(Work::Build),
+            sizes,
+            arrays,
+            ..*self
+        })
+    }
+
+    fn has_geometry(&self) -> bool {
+        self.arrays.len() == self.sizes.len()
+    }
+
+    fn entry(&self) -> BlasBuildEntry<'_> {
+        let parts =
+            self.sizes.iter().zip(&self.arrays).map(|(size, [vertices, triangles])| wgpu::BlasTriangleGeometry {
+                size,
+                vertex_buffer: &vertices.buffer,
+                first_vertex: vertices.first,
+                vertex_stride: ITEM_BYTES,
+                index_buffer: Some(&triangles.buffer),
+                first_index: Some(3 * triangles.first),
+                transform_buffer: None,
+                transform_buffer_offset: None,
+            });
+        BlasBuildEntry { blas: &self.blas, geometry: wgpu::BlasGeometries::TriangleGeometries(parts.collect()) }
+    }
+}
+
+fn create_blas(
+    context: &Context,
+    flags: AccelerationStructureFlags,
+    sizes: &[BlasTriangleGeometrySizeDescriptor],
+) -> Result<Blas, Error> {
+    let update_mode = wgpu::AccelerationStructureUpdateMode::Build;
+    let sizes = wgpu::BlasGeometrySizeDescriptors::Triangles { descriptors: sizes.to_vec() };
+    context.create_blas(&wgpu::CreateBlasDescriptor { label: None, flags, update_mode }, sizes)
+}
+
+fn checked_bounds<'a, T: Coordinate + 'a>(
+    mesh: usize,
+    parts: impl IntoIterator<Item = &'a [[T; 3]]>,
+) -> Result<Bounds, Error> {
+    let bounds = parts.into_iter().map(Bounds::of).fold(Bounds::EMPTY, Bounds::join);
+    Error::check_range([bounds.low.to_array(), bounds.high.to_array()].as_flattened(), || format!("mesh {mesh}"))?;
+    Ok(bounds)
+}
+
+fn narrow_from<T: Coordinate>(centre: DVec3) -> impl Fn(&[T; 3]) -> [f32; 3] {
+    move |position| (widen(position) - centre).as_vec3().into()
+}
