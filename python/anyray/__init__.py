@@ -16,6 +16,8 @@ from ._device import Device, SoftwareWarning, devices
 from ._hits import AllHits, Hits
 from ._native import VERSION as __version__
 from ._native import GpuError
+from ._picture import Picture, View
+from ._render import RenderOptions
 from ._scene import Scene
 from ._sensors import Lidar, Pinhole, look_at
 
@@ -25,9 +27,12 @@ __all__ = [
     "GpuError",
     "Hits",
     "Lidar",
+    "Picture",
     "Pinhole",
+    "RenderOptions",
     "Scene",
     "SoftwareWarning",
+    "View",
     "__version__",
     "devices",
     "look_at",

@@ -18,21 +18,12 @@ _AFFINE_TOLERANCE = 1e-5
 
 def real(name: str, value: ArrayLike) -> Array:
     """Real numbers, without a copy where their type allows."""
-    if type(value) is not np.ndarray:
-        torch = sys.modules.get("torch")
-        tensor: Any = value
-        if torch and isinstance(tensor, torch.Tensor):
-            # NumPy has no bfloat16 or float8.
-            value = (tensor.float() if tensor.is_floating_point() and tensor.itemsize < 4 else tensor).numpy(force=True)
-        try:
-            value = np.asarray(value)
-        except (ValueError, TypeError) as error:
-            raise ValueError(f"{name} is not an array of numbers: {error}") from None
-    if value.dtype in _READ_IN_PLACE:
-        return value
-    if not np.can_cast(value.dtype, np.float64, "same_kind"):
-        raise ValueError(f"{name} must hold real numbers, not {value.dtype}")
-    return value.astype(np.int64 if np.can_cast(value.dtype, np.int64) else np.float64)
+    array = value if type(value) is np.ndarray else _as_array(name, value)
+    if array.dtype in _READ_IN_PLACE:
+        return array
+    if not np.can_cast(array.dtype, np.float64, "same_kind"):
+        raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
+    return array.astype(np.int64 if np.can_cast(array.dtype, np.int64) else np.float64)
 
 
 def vectors(name: str, value: ArrayLike) -> Array:
@@ -84,11 +75,12 @@ def matrices(name: str, value: ArrayLike) -> Array:
 
 def indices(name: str, value: ArrayLike, count: int) -> Array:
     """Whole numbers from 0 to below `count`."""
-    if isinstance(value, np.ndarray) and value.dtype.kind in "iu":
-        array = np.asarray(value)
-    else:
-        array = real(name, value)
-        if array.dtype.kind == "f" and (array != np.floor(array)).any():
+    array = _as_array(name, value)
+    if array.dtype.kind == "b":
+        raise ValueError(f"{name} must hold whole numbers, not booleans")
+    if array.dtype.kind not in "iu":
+        array = real(name, array)
+        if (array != np.floor(array)).any():
             raise ValueError(f"{name} must hold whole numbers")
     if array.size:
         least, greatest = array.min().item(), array.max().item()
@@ -122,7 +114,7 @@ def broadcast(**shapes: Shape) -> Shape:
 
 def packed(array: Array, shape: Shape, dtype: DTypeLike) -> Array:
     """Broadcast, contiguous and aligned."""
-    return np.require(array if array.shape == shape else np.broadcast_to(array, shape), dtype, "CA")
+    return np.require(array if array.shape == shape else np.broadcast_to(array, shape), dtype, ("C", "A"))
 
 
 def returner(*arguments: object) -> Callable[[Array], Array]:
@@ -133,3 +125,14 @@ def returner(*arguments: object) -> Callable[[Array], Array]:
         return lambda array: array
     place = min(places, key=lambda place: place.type == "cpu")
     return lambda array: torch.from_numpy(array).to(place)
+
+
+def _as_array(name: str, value: object) -> Array:
+    torch = sys.modules.get("torch")
+    if torch and isinstance(value, torch.Tensor):
+        # NumPy has no bfloat16 or float8.
+        value = (value.float() if value.is_floating_point() and value.itemsize < 4 else value).numpy(force=True)
+    try:
+        return np.asarray(value)
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"{name} is not an array of numbers: {error}") from None

@@ -1,5 +1,6 @@
 """The rays of one call, as the native module takes them."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,18 @@ class Batch(NamedTuple):
     t_min: Array
     t_max: Array
     world: Array
+
+    def arguments(self, piece: slice) -> dict[str, Array]:
+        """The arguments of a cast of some of these rays, counted through all axes. What they share stays one value."""
+        places = np.unravel_index(np.arange(piece.start, piece.stop), self.shape or (1,))
+
+        def cut(array: Array, *last: int) -> Array:
+            if array.size == math.prod(last):
+                return array.reshape(last)
+            return np.broadcast_to(array, (*self.shape, *last))[places]
+
+        vectors = {"origins": cut(self.origins, 3), "directions": cut(self.directions, 3)}
+        return vectors | {"t_min": cut(self.t_min), "t_max": cut(self.t_max), "world": cut(self.world)}
 
 
 class Scan(NamedTuple):

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self, TypedDict
+from typing import Final, Literal, NamedTuple, Self, TypedDict, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +16,7 @@ from ._sensors import Pinhole
 Pass = Literal["depth", "normal", "albedo", "id"]
 Triple = tuple[float, float, float]
 
-_PASSES = ("depth", "normal", "albedo", "id")
+_ARRAY_OPTIONS: Final = ("eye", "target", "pose", "clay")
 _MAX_VIEWS = 100_000
 
 
@@ -73,14 +73,15 @@ class Look:
 
     @classmethod
     def of(cls, options: RenderOptions, world_count: int) -> Self:
-        """Also refuses keywords that are not options."""
-        if unknown := options.keys() - RenderOptions.__annotations__.keys():
-            raise TypeError(f"unexpected keyword {min(unknown)!r}; the options are {', '.join(RenderOptions.__annotations__)}")
+        """Checks the options."""
+        _refuse_unknown(options)
         world = _arrays.whole("world", _rays.worlds(options.get("world"), world_count), 0)
         env, clay = _sky(options.get("env")), options.get("clay")
         modified = os.stat(env).st_mtime_ns if isinstance(env, str) else None
         mask = _arrays.whole("mask", options.get("mask", 255), 0, 256)
-        return cls(world, mask, env, modified, options.get("up", "y"), None if clay is None else _arrays.albedo("clay", clay))
+        return cls(
+            world, mask, env, modified, options.get("up", "y"), None if clay is None else _arrays.albedo("clay", clay)
+        )
 
 
 class Sampling(NamedTuple):
@@ -92,15 +93,12 @@ class Sampling(NamedTuple):
     bounces: int | None
     crop: list[int] | None
     transparent: bool
-    aov: list[str]
+    aov: list[Pass]
 
     @classmethod
     def of(cls, options: RenderOptions, default_spp: int) -> Self:
         """Checks the options."""
-        aov, bounces, samples = options.get("aov", ()), options.get("bounces"), sample_range(options, default_spp)
-        passes: list[str] = [aov] if isinstance(aov, str) else list(aov)
-        if not all(name in _PASSES for name in passes):
-            raise ValueError(f"aov must be some of {', '.join(_PASSES)}, not {aov!r}")
+        bounces, samples = options.get("bounces"), sample_range(options, default_spp)
         return cls(
             (samples.start, samples.stop),
             options.get("adaptive"),
@@ -108,8 +106,19 @@ class Sampling(NamedTuple):
             None if bounces is None else _arrays.whole("bounces", bounces, 0),
             _wholes("crop", options.get("crop"), 4),
             bool(options.get("transparent")),
-            passes,
+            _passes(options),
         )
+
+
+def portable(options: RenderOptions) -> RenderOptions:
+    """A copy for another process: with no iterators, no tensors and no relative path."""
+    _refuse_unknown(options)
+    copy = options.copy()
+    copy["env"], copy["aov"] = _sky(options.get("env")), _passes(options)
+    for name in _ARRAY_OPTIONS:
+        if (value := options.get(name)) is not None:
+            copy[name] = _arrays.real(name, value)
+    return copy
 
 
 def sample_range(options: RenderOptions, default_spp: int) -> range:
@@ -129,6 +138,12 @@ def view_count(options: RenderOptions, orbit: int | None) -> int:
     if pose is None:
         return 1 if orbit is None else _arrays.whole("views", orbit, 1, _MAX_VIEWS + 1)
     return math.prod(_arrays.matrices("pose", pose).shape[:-2])
+
+
+def require_one_view(options: RenderOptions) -> None:
+    """Refuses an array of poses."""
+    if view_count(options, None) != 1:
+        raise ValueError("pose must be one matrix; render_views takes many")
 
 
 def choose_views(stage: _native.Stage, options: RenderOptions, orbit: int | None) -> list[View]:
@@ -159,6 +174,20 @@ def _posed_views(camera: Pinhole, pose: ArrayLike) -> list[View]:
     poses = np.tile(np.eye(4), (len(rows), 1, 1))
     poses[:, :3] = rows * ([1, -1, -1, 1] if camera.axes == "opencv" else 1)
     return [View((camera.width, camera.height), (camera.fx, camera.fy), (camera.cx, camera.cy), one) for one in poses]
+
+
+def _refuse_unknown(options: RenderOptions) -> None:
+    known = RenderOptions.__annotations__
+    if unknown := options.keys() - known.keys():
+        raise TypeError(f"unexpected keyword {min(unknown)!r}; the options are {', '.join(known)}")
+
+
+def _passes(options: RenderOptions) -> list[Pass]:
+    aov = options.get("aov", ())
+    passes = [aov] if isinstance(aov, str) else list(aov)
+    if not all(name in get_args(Pass) for name in passes):
+        raise ValueError(f"aov must be some of {', '.join(get_args(Pass))}, not {aov!r}")
+    return passes
 
 
 def _sky(env: ArrayLike | str | os.PathLike[str] | None) -> Triple | str | None:

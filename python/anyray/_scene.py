@@ -8,16 +8,18 @@ import threading
 import warnings
 import weakref
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _arrays, _hits, _native, _rays
+from . import _arrays, _hits, _native, _rays, _render
 from ._arrays import Array
 from ._device import open_device
 from ._hits import AllHits, Fields, Hits
 from ._mesh import Mesh, checked_vertices
+from ._picture import Picture
+from ._render import Look, RenderOptions, Sampling
 from ._sensors import Lidar, Pinhole
 
 _IDENTITY = np.eye(4)
@@ -44,7 +46,8 @@ class Scene:
         self._file: _native.File | None = None
         self._sensors = weakref.WeakKeyDictionary[Lidar | Pinhole, _native.Sensor]()
         self._lock = threading.RLock()
-        # Stands for the scene as it is now, in the caches of renders and farms.
+        self._staged: tuple[Look, _native.Stage] | None = None
+        # Stands for the scene as it is now, so that a farm sends it only once.
         self._version = object()
 
     @classmethod
@@ -100,7 +103,12 @@ class Scene:
         return index
 
     def add_instance(
-        self, mesh: ArrayLike, transform: ArrayLike = _IDENTITY, *, mask: ArrayLike = 255, world: ArrayLike | None = None
+        self,
+        mesh: ArrayLike,
+        transform: ArrayLike = _IDENTITY,
+        *,
+        mask: ArrayLike = 255,
+        world: ArrayLike | None = None,
     ) -> Any:  # noqa: ANN401
         """Places meshes by 4x4 or 3x4 matrices. Returns the instance's index, or an array of them for arrays.
 
@@ -122,7 +130,10 @@ class Scene:
 
     def set_transform(self, instance: ArrayLike, transform: ArrayLike) -> None:
         """Moves one instance, or an array of them."""
-        ids, rows = _arrays.indices("instance", instance, self._instance_count), _arrays.matrices("transform", transform)
+        ids, rows = (
+            _arrays.indices("instance", instance, self._instance_count),
+            _arrays.matrices("transform", transform),
+        )
         shape = _shape_of_change(ids, transform=rows.shape[:-2])
         arrays = _arrays.packed(ids, shape, np.uint32), _arrays.packed(rows, (*shape, 3, 4), np.float64)
         with self._changing():
@@ -245,8 +256,8 @@ class Scene:
     ) -> Hits:
         """The closest hits of a sensor at each of its `poses`, which are 4x4 or 3x4 matrices from sensor to world.
 
-        The results have the poses' leading shape, then the sensor's. Only the poses go to the GPU, and only the `fields`
-        that are named come back.
+        The results have the poses' leading shape, then the sensor's. Only the poses go to the GPU, and only the
+        `fields` that are named come back.
         """
         if not isinstance(sensor, Lidar | Pinhole):
             raise TypeError(f"sensor must be a Lidar or a Pinhole, not {type(sensor).__name__}")
@@ -259,6 +270,15 @@ class Scene:
         out = _hits.empty_fields(fields, shape + sensor.shape)
         self._native.cast(rays, _mask(mask), False, out)
         return _hits.hits_of(out, _arrays.returner(poses))
+
+    def render(self, **options: Unpack[RenderOptions]) -> Picture:
+        """Path-traces one world, with a loaded file's materials and lights. `RenderOptions` lists the keywords."""
+        _render.require_one_view(options)
+        return next(self._pictures(options, None, slice(None)))
+
+    def render_views(self, views: int | None = None, **options: Unpack[RenderOptions]) -> list[Picture]:
+        """`render` from this many views, evenly spaced round the scene, or from each of an array of `pose`s."""
+        return list(self._pictures(options, views, slice(None)))
 
     def __repr__(self) -> str:
         counts = f"{self.mesh_count} meshes, {self._instance_count} instances, {self._world_count} worlds"
@@ -281,6 +301,18 @@ class Scene:
         self._meshes.append(mesh)
         return index
 
+    def _pictures(self, options: RenderOptions, orbit: int | None, chosen: slice) -> Iterator[Picture]:
+        look, sampling = Look.of(options, self._world_count), Sampling.of(options, self._device.default_spp)
+        with self._held():
+            if self._staged is None or self._staged[0] != look:
+                self._staged = None
+                self._staged = look, _native.Stage(self._native, self._meshes, self._file, look)
+            stage = self._staged[1]
+        instances = np.array(stage.instances, np.int32)
+        for view in _render.choose_views(stage, options, orbit)[chosen]:
+            planes, exposure = stage.render(view, sampling)
+            yield Picture._from_planes(planes, view, exposure)._with_ids(instances)
+
     def _batch(
         self, origins: ArrayLike, directions: ArrayLike, t_min: ArrayLike, t_max: ArrayLike, world: ArrayLike | None
     ) -> _rays.Batch:
@@ -296,7 +328,7 @@ class Scene:
     @contextlib.contextmanager
     def _changing(self) -> Iterator[None]:
         with self._held():
-            self._version = object()
+            self._version, self._staged = object(), None
             yield
 
 

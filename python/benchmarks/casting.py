@@ -37,7 +37,7 @@ def timed(call: Callable[[], object], seconds: float = 1.0) -> float:
 
 def grid_triangles(rows: int, columns: int) -> Array:
     corner = (np.arange(rows - 1)[:, None] * columns + np.arange(columns - 1)).reshape(-1, 1)
-    return (corner + np.array([0, 1, columns + 1, 0, columns + 1, columns])).reshape(-1, 3)
+    return np.reshape(corner + np.array([0, 1, columns + 1, 0, columns + 1, columns]), (-1, 3))
 
 
 def knot(triangles: int) -> tuple[Array, Array]:

@@ -19,6 +19,7 @@ use std::ffi::OsString;
 use clap::{Parser, Subcommand};
 
 use crate::gpu_args::GpuArgs;
+pub use crate::render::{distinct_names, save_picture};
 
 /// Ray tracing on every GPU.
 #[derive(Debug, Parser)]

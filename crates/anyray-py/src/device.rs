@@ -42,6 +42,11 @@ impl Device {
     fn is_software(&self) -> bool {
         self.gpu.is_software()
     }
+
+    #[getter]
+    fn default_spp(&self) -> u32 {
+        anyray_render::Settings::default_spp(self.gpu.is_software())
+    }
 }
 
 /// The number, name, kind and back end of each adapter that this process should use.

@@ -5,8 +5,10 @@
 mod device;
 mod error;
 mod file;
+mod picture;
 mod process;
 mod rays;
+mod render;
 mod scene;
 mod sensor;
 mod strided;
@@ -22,7 +24,9 @@ mod _native {
         device::{Device, adapters},
         error::GpuError,
         file::File,
+        picture::{merge, picture_names, save, to_srgb8},
         process::check_process,
+        render::Stage,
         scene::Scene,
         sensor::Sensor,
     };

@@ -98,6 +98,11 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// The samples in each pixel for a user who names none. A CPU is a thousand times slower than a GPU, so it takes fewer.
+    pub fn default_spp(is_software: bool) -> u32 {
+        if is_software { 16 } else { Self::default().samples.end }
+    }
+
     /// Refuses settings that cannot be rendered of this view.
     pub fn check(&self, view: &View) -> Result<(), Error> {
         view.check()?;

@@ -10,8 +10,6 @@ use glam::Vec3;
 
 use crate::{render::Format, values};
 
-/// A CPU is a thousand times slower than a GPU, so it takes fewer samples unless told otherwise.
-const SOFTWARE_SAMPLES: u32 = 16;
 const MAX_VIEWS: i64 = 100_000;
 
 #[derive(Debug, clap::Args)]
@@ -138,7 +136,7 @@ impl PictureArgs {
         if let (Some(samples), Some(spp)) = (&self.samples, self.spp) {
             ensure!(samples.end <= spp, "--samples {samples:?} goes past --spp {spp}");
         }
-        let spp = self.spp.unwrap_or(if is_software { SOFTWARE_SAMPLES } else { Settings::default().samples.end });
+        let spp = self.spp.unwrap_or(Settings::default_spp(is_software));
         let [depth, normal, albedo, id] =
             [Pass::Depth, Pass::Normal, Pass::Albedo, Pass::Id].map(|p| self.aov.contains(&p));
         Ok(Settings {

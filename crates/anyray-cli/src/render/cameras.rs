@@ -1,17 +1,13 @@
 //! Choosing the views of a scene, and the JSON that they are written to and read from.
 
-use std::{f32::consts::TAU, path::Path};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use anyray_render::View;
-use anyray_scene::{Projection, Scene};
-use glam::{Quat, Vec3};
+use anyray_render::{Shot, View};
+use anyray_scene::Scene;
 use serde::{Deserialize, Serialize};
 
 use crate::{output::Output, render::args::CameraArgs};
-
-const DEFAULT_SIZE: [u32; 2] = [1024, 768];
-const DEFAULT_FOV: f32 = 35.0;
 
 #[derive(Debug, Serialize, Deserialize)]
 struct CameraFile {
@@ -50,34 +46,8 @@ pub fn write<'a>(output: &Output, views: impl Iterator<Item = (&'a Path, &'a Vie
     output.write(|file| Ok(serde_json::to_writer_pretty(file, &CameraFile { cameras })?))
 }
 
-/// The views that the options ask for: the file's first camera, a framed orbit, or what `--eye` and `--target` make of those.
+/// The views that the options ask for.
 pub fn choose(args: &CameraArgs, scene: &Scene) -> Result<Vec<View>> {
-    let (up, count) = (args.up(), args.views.unwrap_or(1));
-    let camera = scene.cameras.first().filter(|_| args.views.is_none() && args.eye.is_none());
-    let (aspect, camera_fov) = match camera.map(|camera| camera.projection) {
-        Some(Projection::Perspective { y_fov, aspect_ratio }) => (aspect_ratio, Some(y_fov)),
-        Some(Projection::Orthographic { half_width, half_height }) => (Some((half_width / half_height).abs()), None),
-        None => (None, None),
-    };
-    let size = args.size.or(aspect.map(size_in_shape)).unwrap_or(DEFAULT_SIZE);
-    let fov = args.fov.map(f32::to_radians).or(camera_fov).unwrap_or(DEFAULT_FOV.to_radians());
-    let unaimed = || match camera {
-        Some(camera) if args.fov.is_none() => vec![View::from_camera(size, camera)],
-        Some(camera) => vec![View::perspective(size, camera.transform, fov)],
-        None => View::framing(size, scene, up, fov, count),
-    };
-    if args.eye.is_none() && args.target.is_none() {
-        return Ok(unaimed());
-    }
-    let eye = args.eye.unwrap_or_else(|| unaimed()[0].transform().translation.into());
-    let target = args.target.unwrap_or_else(|| scene.bounds().map_or(Vec3::ZERO, |b| b.min.midpoint(b.max)));
-    let orbit = |view: u32| match view {
-        0 => eye,
-        _ => target + Quat::from_axis_angle(up.axis(), TAU * view as f32 / count as f32) * (eye - target),
-    };
-    (0..count).map(|view| Ok(View::look_at(size, orbit(view), target, up, fov)?)).collect()
-}
-
-fn size_in_shape(aspect: f32) -> [u32; 2] {
-    [aspect, aspect.recip()].map(|ratio| ((DEFAULT_SIZE[0] as f32 * ratio.min(1.0)).round() as u32).max(1))
+    let (y_fov, up, orbit) = (args.fov.map(f32::to_radians), args.up(), args.views);
+    Ok(Shot { size: args.size, eye: args.eye, target: args.target, y_fov, up, orbit }.views(scene)?)
 }

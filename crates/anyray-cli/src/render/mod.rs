@@ -20,7 +20,10 @@ use anyray_scene::Scene;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use pollster::block_on;
 
-pub use self::{args::Args, names::Format};
+pub use self::{
+    args::Args,
+    names::{Format, distinct_names, save_picture},
+};
 use self::{names::Job, stamp::Stamper};
 use crate::{
     gpu_args::GpuArgs,

@@ -42,6 +42,12 @@ impl Format {
     }
 }
 
+/// Writes a PNG or an EXR, as the path's extension says. The file appears whole or not at all.
+pub fn save_picture(picture: &Picture, exposure: f32, path: &Path) -> Result<()> {
+    let Some(format) = Format::of(path) else { bail!("{} must end in .png or .exr", path.display()) };
+    format.write(picture, exposure, &Output::claim(path)?)
+}
+
 /// One scene, and where its pictures go.
 #[derive(Debug)]
 pub struct Job {
@@ -114,7 +120,7 @@ fn folded(name: &std::ffi::OsStr) -> String {
 }
 
 /// Each scene's stem. Scenes that share one are named by their paths from the folder that they share, joined with `_`.
-fn distinct_names(scenes: &[PathBuf]) -> Vec<OsString> {
+pub fn distinct_names(scenes: &[PathBuf]) -> Vec<OsString> {
     let stem = |scene: &Path| scene.file_stem().unwrap_or_default().to_owned();
     let absolute = |scene: &Path| std::path::absolute(scene).unwrap_or_default();
     // For each stem, how many scenes have it and the folder that they share.

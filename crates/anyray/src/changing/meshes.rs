@@ -215,7 +215,9 @@ fn checked_bounds<'a, T: Coordinate + 'a>(
     parts: impl IntoIterator<Item = &'a [[T; 3]]>,
 ) -> Result<Bounds, Error> {
     let bounds = parts.into_iter().map(Bounds::of).fold(Bounds::EMPTY, Bounds::join);
-    Error::check_range([bounds.low.to_array(), bounds.high.to_array()].as_flattened(), || format!("mesh {mesh}"))?;
+    Error::check_range([bounds.low.to_array(), bounds.high.to_array()].as_flattened(), || {
+        format!("one of the vertices of mesh {mesh}")
+    })?;
     Ok(bounds)
 }
 

@@ -63,7 +63,7 @@ impl Scene {
         for (index, instance) in added.clone().zip(instances) {
             Error::index("mesh", &self.meshes, instance.mesh)?;
             Error::index("world", &self.worlds, instance.world as usize)?;
-            Error::check_range(&instance.transform, || format!("instance {index}"))?;
+            Error::check_range(&instance.transform, || format!("the transform of instance {index}"))?;
         }
         for (index, &Instance { mesh, transform, mask, world }) in added.clone().zip(instances) {
             self.instances.push(Instance { mesh, transform: transform.map(Into::into), mask, world });
@@ -77,7 +77,7 @@ impl Scene {
     pub fn set_transforms<T: Coordinate>(&mut self, instances: &[u32], transforms: &[[T; 12]]) -> Result<(), Error> {
         self.check_instances(instances, "transforms", transforms.len())?;
         for (index, transform) in instances.iter().zip(transforms) {
-            Error::check_range(transform, || format!("instance {index}"))?;
+            Error::check_range(transform, || format!("the transform of instance {index}"))?;
         }
         for (&index, transform) in instances.iter().zip(transforms) {
             self.change(index as usize).transform = transform.map(Into::into);
