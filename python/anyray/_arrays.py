@@ -16,7 +16,7 @@ _READ_IN_PLACE = frozenset(np.dtype(kind) for kind in (np.float16, np.float32, n
 _AFFINE_TOLERANCE = 1e-5
 
 
-def real(name: str, value: ArrayLike) -> Array:
+def real(name: str, value: object) -> Array:
     """Real numbers, without a copy where their type allows."""
     array = value if type(value) is np.ndarray else _as_array(name, value)
     if array.dtype in _READ_IN_PLACE:

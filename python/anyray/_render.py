@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Final, Literal, NamedTuple, Self, TypedDict, get_args
+from typing import Literal, NamedTuple, Self, TypedDict, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +16,6 @@ from ._sensors import Pinhole
 Pass = Literal["depth", "normal", "albedo", "id"]
 Triple = tuple[float, float, float]
 
-_ARRAY_OPTIONS: Final = ("eye", "target", "pose", "clay")
 _MAX_VIEWS = 100_000
 
 
@@ -115,7 +114,7 @@ def portable(options: RenderOptions) -> RenderOptions:
     _refuse_unknown(options)
     copy = options.copy()
     copy["env"], copy["aov"] = _sky(options.get("env")), _passes(options)
-    for name in _ARRAY_OPTIONS:
+    for name in ("eye", "target", "pose", "clay"):
         if (value := options.get(name)) is not None:
             copy[name] = _arrays.real(name, value)
     return copy

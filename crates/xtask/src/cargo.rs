@@ -51,3 +51,8 @@ pub fn build(targets: &[&str]) -> Result<Built> {
     }
     Ok(Built { anyray: anyray.context("cargo did not build the anyray command")?, tests })
 }
+
+/// The target folder that the `anyray` command was built in.
+pub fn target_of(anyray: &Path) -> Result<&Path> {
+    anyray.ancestors().nth(2).context("the anyray command is not in a target folder")
+}

@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result, bail};
 
 use crate::{
-    lavapipe,
+    cargo, lavapipe,
     process::{ask, run},
 };
 
@@ -32,8 +32,7 @@ impl Driver {
             }
             eprintln!("xtask: no adapter works, so lavapipe, a software Vulkan driver, is used");
         }
-        let target = anyray.ancestors().nth(2).context("the anyray command is not in a target folder")?;
-        let variables = lavapipe::install(target)?;
+        let variables = lavapipe::install(cargo::target_of(anyray)?)?;
         if let Some(driver) = Self::working(anyray, variables.clone()) {
             return Ok(driver);
         }

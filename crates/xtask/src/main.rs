@@ -4,6 +4,7 @@ mod cargo;
 mod driver;
 mod lavapipe;
 mod process;
+mod python;
 
 use std::{ffi::OsString, path::Path, process::ExitCode};
 
@@ -38,8 +39,10 @@ enum Task {
         #[arg(allow_hyphen_values = true)]
         options: Vec<OsString>,
     },
-    /// Run all tests and doctests; on lavapipe, run the GPU tests again at other subgroup sizes
+    /// Run all tests and doctests, and those of the Python wheel; on lavapipe, run the GPU tests again at other subgroup sizes
     Test,
+    /// Build the Python wheel, and run its tests alone
+    Python,
     /// Run any command with a working adapter
     Exec {
         program: OsString,
@@ -53,6 +56,7 @@ fn main() -> ExitCode {
     let outcome = match task {
         Task::Demo { options } => demo(software, &options),
         Task::Test => test(software),
+        Task::Python => test_python(software),
         Task::Exec { program, arguments } => exec(software, &program, &arguments),
     };
     if let Err(error) = outcome {
@@ -72,10 +76,16 @@ fn exec(software: bool, program: &OsString, arguments: &[OsString]) -> Result<()
     run(Driver::set_up(&anyray, software)?.command(program).args(arguments))
 }
 
+fn test_python(software: bool) -> Result<()> {
+    let anyray = cargo::build(&["--bin", "anyray"])?.anyray;
+    python::test(&Driver::set_up(&anyray, software)?, cargo::target_of(&anyray)?)
+}
+
 fn test(software: bool) -> Result<()> {
     let built = cargo::build(&["--bins", "--tests"])?;
     let driver = Driver::set_up(&built.anyray, software)?;
     run(driver.command(cargo::PROGRAM).args(["test", "--workspace", "--no-fail-fast"]))?;
+    python::test(&driver, cargo::target_of(&built.anyray)?)?;
     if !driver.is_lavapipe {
         return Ok(());
     }

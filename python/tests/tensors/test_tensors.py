@@ -4,6 +4,7 @@ import anyray
 import numpy as np
 import pytest
 import torch
+from guide import run_examples
 from shapes import CUBE_TRIANGLES, CUBE_VERTICES, moved, random_rays
 
 
@@ -36,6 +37,10 @@ def test_tensors_come_back_on_their_own_device(random, place, dtype):
         assert found.device == torch.device(place)
         np.testing.assert_array_equal(found.cpu().numpy(), expected, strict=True)
     np.testing.assert_allclose(scene.scan(lidar, poses).t.cpu(), [[3, 2, 2], [3, 1, 2]], rtol=1e-6)
+
+
+def test_the_guides_example_runs(cube):
+    assert run_examples("python torch", {"scene": cube}) == 1
 
 
 def test_the_default_device_honours_cuda_visible_devices(python):
