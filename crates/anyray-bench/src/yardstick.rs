@@ -119,9 +119,11 @@ pub fn run(
         Ok(RaySet { any_hit: mode == "any", count: rays.len().try_into()?, rays: gpu.upload("the rays", &rays)?, hits })
     };
     let loaded = sets.iter().map(load).collect::<Result<Vec<_>>>()?;
-    let timer = Timer::new(gpu)?;
+    let lock = std::env::var("TUNE_LOCK").ok().map(|path| std::fs::File::create(path).unwrap());
+    let mut timer = None;
     for variant in std::env::var("TUNE").unwrap_or_default().split(';') {
         anyray::tuning::set(variant);
+        let gpu = &pollster::block_on(Gpu::baseline(gpu.device(), gpu.queue()).with_tiers(Some(gpu.tiers())))?;
         let context = &Context::new(gpu)?;
         let flags = match args.build {
             Build::Fast => AccelerationStructureFlags::PREFER_FAST_BUILD,
@@ -139,6 +141,19 @@ pub fn run(
         let build_tlas = |encoder: &mut CommandEncoder| {
             anyhow::Ok(context.build_tlas_from_buffer(encoder, &tlas, instances.slice(..), max_instances)?)
         };
+        if let Some(lock) = &lock {
+            // Compile first, side by side with the other processes.
+            let mut encoder = gpu.device().create_command_encoder(&Default::default());
+            gpu.submit(|encoder| context.build_acceleration_structures(encoder, [], []))?;
+            build_blas(&mut encoder)?;
+            build_tlas(&mut encoder)?;
+            for set in &loaded {
+                prepare(context, &tlas, set)?(&mut encoder)?;
+            }
+            block_on(gpu.finish())?;
+            lock.lock()?;
+        }
+        let timer = &*timer.get_or_insert_with(|| Timer::new(gpu).unwrap());
         let blas_ms = timer.median(build_blas)?;
         let scratch_bytes = gpu.scratch_bytes();
         let tlas_ms = timer.median(build_tlas)?;
@@ -158,6 +173,9 @@ pub fn run(
             "scratch_bytes": scratch_bytes, "trace_ms": trace_ms,
         });
         println!("{report}");
+        if let Some(lock) = &lock {
+            lock.unlock()?;
+        }
     }
     for ([_, _, path], set) in sets.iter().zip(&loaded) {
         let hits = block_on(gpu.read::<u8>(&set.hits, ..u64::from(set.count) * size_of::<Hit>() as u64))?;

@@ -219,6 +219,8 @@ impl Context {
         let mut shader = Shader::new(if draws_rays { &REFILLED } else { &ONE_EACH })
             .subgroups(draws_rays)
             .constant("TUNE_REFILL_AT", tuning::int("REFILL", 16))
+            .constant("TUNE_SPLIT", tuning::int("SPLIT", 0) == 1)
+            .constant("TUNE_Q0", tuning::int("Q0", 1))
             .constant("TUNE_MODE", tuning::int("MODE", 0))
             .constant("BY_CUSTOM_DATA", by_custom_data)
             .constant("FLAGS", cast.query.flags() | (flags * tuning::int("ONE", 1)));

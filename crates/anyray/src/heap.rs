@@ -123,7 +123,7 @@ impl Heap {
 /// `anyray_heap_store` too if they are `writable`.
 pub(crate) fn declarations(pages: u32, group: u32, first_binding: u32, writable: bool) -> String {
     let access = if writable { "read_write" } else { "read" };
-    let (mut text, mut loads, mut stores) = (String::new(), String::new(), String::new());
+    let (mut text, mut loads, mut stores, mut records) = (String::new(), String::new(), String::new(), String::new());
     for page in 0..pages {
         let binding = first_binding + page;
         _ = writeln!(
@@ -135,9 +135,11 @@ pub(crate) fn declarations(pages: u32, group: u32, first_binding: u32, writable:
         let (load, store) = (format!("return {row};"), format!("{row} = value; return;"));
         let guard = |code| if page + 1 == pages { code } else { format!("if address < {end}u {{ {code} }}") };
         _ = writeln!(loads, "    {}", guard(load));
+        _ = writeln!(records, "    {}", guard(format!("return anyray_heap_{page}[address - {first}u];")));
         _ = writeln!(stores, "    {}", guard(store));
     }
     _ = writeln!(text, "fn anyray_heap_row(address: u32, row: u32) -> vec4u {{\n{loads}}}");
+    _ = writeln!(text, "fn anyray_heap_record(address: u32) -> array<vec4u, 4> {{\n{records}}}");
     if writable {
         _ = writeln!(text, "fn anyray_heap_store(address: u32, row: u32, value: vec4u) {{\n{stores}}}");
     }

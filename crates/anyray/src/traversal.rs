@@ -84,7 +84,7 @@ pub static TOGETHER: Module = module!("together");
 pub fn include(shader: Shader, tiers: Tiers, heap_bindings: u32, group: u32, first_binding: u32) -> Shader {
     let shader = shader.with(&WALK).declare(heap::declarations(heap_bindings, group, first_binding, false));
     let shader =
-        shader.constant("TUNE_GATHER", tuning::int("GATHER", 1)).constant("TUNE_LEAF_QUORUM", tuning::int("QUORUM", 8));
+        shader.constant("TUNE_GATHER", tuning::int("GATHER", 0)).constant("TUNE_UNORDERED", tuning::int("UNORDERED", 0) == 1).constant("TUNE_LEAF_QUORUM", tuning::int("QUORUM", 8));
     if tiers.f16 && tuning::int("F16", 1) == 1 { shader.with(&BOXES_F16).f16(true) } else { shader.with(&BOXES_F32) }
 }
 

@@ -148,9 +148,13 @@ impl<'a> Walk<'a> {
         let block = (link >> ANYRAY_LINK_SHIFT) & ANYRAY_LINK_ADDRESS_MASK;
         let (block, count, nodes) =
             if link >= ANYRAY_LINK_FULL { (block & !7, 8, link) } else { (block, link & 0xf, 0) };
-        let planes: [[u8; 16]; 3] = bytemuck::cast(planes);
-        let corner =
-            |byte: u32| point(first_three(head)) + steps * DVec3::from(planes.map(|row| row[byte as usize].into()));
+        let stored = |slot: u32| {
+            let codes = planes.map(|row| (row[slot as usize % 4] >> (16 * (slot / 4))) as u16);
+            let centre = codes.map(|code| f64::from(u32::from(code) % ANYRAY_GRID_REACH_) * if code >> 15 == 1 { -1.0 } else { 1.0 });
+            let size = codes.map(|code| half::f16::from_bits(code).to_f64().abs() / f64::from(ANYRAY_SIZE_UNIT));
+            let corner = |side: f64| point(first_three(head)) + steps * (DVec3::from(centre) + side * DVec3::from(size));
+            Bounds { low: corner(-1.0), high: corner(1.0) }
+        };
         let mut exact = Bounds::EMPTY;
         for slot in 0..count {
             let child = block + slot;
@@ -158,7 +162,7 @@ impl<'a> Walk<'a> {
             if visited.is_none_or(|visited| std::mem::replace(visited, true)) {
                 return Err(Fault::BadLink(child));
             }
-            let stored = Bounds { low: corner(slot), high: corner(slot + 8) };
+            let stored = stored(slot);
             let content = if nodes >> slot & 1 == 1 {
                 self.statistics.node_cost += stored.half_area();
                 self.node(child, depth + 1)?

@@ -6,7 +6,7 @@ use anyray_gpu::Gpu;
 
 use super::{
     Input, Job,
-    kernels::{Geometry, MAX_BUCKETS, MAX_HEIGHT, Span, TILE},
+    kernels::{Geometry, LEAST_BUCKETS, MAX_HEIGHT, Span, TILE},
 };
 use crate::{
     format::{ANYRAY_FIRST_BLOCK, ANYRAY_KIND_INSTANCES, ANYRAY_LEAF_OPAQUE},
@@ -19,7 +19,6 @@ const MAX_BATCH_BUCKETS: u32 = 1 << 16;
 const MAX_BATCH_SLOTS: u64 = 1 << 22;
 /// More than the largest scratch buffer takes for each slot.
 const SCRATCH_BYTES_PER_SLOT: u64 = 128;
-const BUCKETS_PER_TILE: u32 = 4;
 
 /// Jobs whose structures are in one page, and the tables that describe them.
 pub struct Batch<'a> {
@@ -47,7 +46,7 @@ fn level_counts(primitives: u32) -> impl Iterator<Item = u32> {
 }
 
 fn buckets_for(primitives: u32) -> u32 {
-    (tiles_for(primitives) * BUCKETS_PER_TILE).next_power_of_two().min(MAX_BUCKETS)
+    (tiles_for(primitives) * LEAST_BUCKETS).next_power_of_two().min(TILE)
 }
 
 /// At worst every leaf is one of two in its node, and the nodes above those have eight children.

@@ -11,8 +11,8 @@ wgsl_consts! {
     static SIZES;
     /// The slots that one workgroup handles: the most invocations that baseline WebGPU allows.
     pub const TILE: u32 = 256;
-    /// The most buckets that one job's keys are spread over.
-    pub const MAX_BUCKETS: u32 = 1024;
+    /// A job's keys are spread over this many buckets for each of its tiles, up to [`TILE`] in all.
+    pub const LEAST_BUCKETS: u32 = 4;
     /// The greatest height of the binary tree.
     pub const MAX_HEIGHT: u32 = 3 * ANYRAY_MAX_DEPTH;
     pub const COUNTERS_PER_JOB: u32 = 4;

@@ -26,10 +26,29 @@ fn anyray_link_leaves(link: u32) -> u32 {
     return select((1u << (link & 0xfu)) - 1u, ~link & 0xffu, anyray_link_is_full(link));
 }
 
-// A node's grid starts at its first three words, read as floats. Their low bytes double as exponents, which give the
+// A node's grid is centred on its first three words, read as floats. Their low bytes double as exponents, which give the
 // grid's step on each axis times ANYRAY_STEP_GAIN.
-fn anyray_gained_steps(origin: vec3u) -> vec3f {
-    return abs(bitcast<vec3f>(origin << vec3u(23u)));
+fn anyray_gained_steps(grid: vec3u) -> vec3f {
+    return abs(bitcast<vec3f>(grid << vec3u(23u)));
+}
+
+// A node's other rows are one for each axis, in which word i has a 16-bit code for slot i and one for slot i + 4.
+// A code's sign and lowest bits are the centre of the slot's box. All of it but the sign is the half-size, as an f16.
+const ANYRAY_CENTRE_BITS = (0x8000u + ANYRAY_GRID_REACH - 1u) * 0x10001u;
+
+// In steps from the grid's centre.
+fn anyray_box_centres(codes: u32) -> vec2f {
+    // Between 1024 and 2048, an f16's mantissa counts in ones. Denormals would be simpler, but may be flushed.
+    let with_offsets = unpack2x16float((codes & ANYRAY_CENTRE_BITS) | 0x64006400u);
+    return with_offsets - unpack2x16float((codes & 0x80008000u) | 0x64006400u);
+}
+
+// In steps times ANYRAY_SIZE_UNIT.
+fn anyray_box_sizes(codes: u32) -> vec2f {
+    if TUNE_LINEAR {
+        return vec2f(vec2u(codes >> 7u, codes >> 23u) & vec2u(0xffu)) * (0.5 * ANYRAY_SIZE_UNIT);
+    }
+    return abs(unpack2x16float(codes));
 }
 
 // Whether every component is a number of smaller magnitude than `limit`. Compilers may assume that no float is NaN or

@@ -6,8 +6,15 @@ struct Inner {
     // Zero for a slot that made no node. Otherwise, from the lowest bit: for 3 to 8 slots of a wide node, how many of
     // them the left child should fill, in 3 bits each; the leaves under each child, in 4 bits each; and the height.
     plan: u32,
-    // The parent's slot times two, plus one for a right child; ANYRAY_NONE for a root.
-    parent: u32,
+    // All the leaves under the left child, if the structure can be refitted.
+    left_total: u32,
+}
+
+// The including stage binds `inners`, which has these as rows, and `parents`, which has for each of them its parent's
+// slot times two, plus one for a right child; or ANYRAY_NONE for a root.
+fn inner_at(slot: u32) -> Inner {
+    let row = inners[slot];
+    return Inner(row.x, row.y, row.z, row.w);
 }
 
 // Counts of leaves stop here, which is enough to tell whether they all fit in one wide node.

@@ -6,10 +6,11 @@
 // node, and where each wide node is staged; an inner node that starts none has ANYRAY_NONE there.
 
 @group(0) @binding(1) var<storage> boxes: array<Box>;
-@group(0) @binding(2) var<storage> inners: array<Inner>;
+@group(0) @binding(2) var<storage> inners: array<vec4u>;
 @group(0) @binding(3) var<storage, read_write> counters: array<atomic<u32>>;
 @group(0) @binding(4) var<storage, read_write> places: array<Place>;
 @group(0) @binding(5) var<storage, read_write> staged: array<vec4u>;
+@group(0) @binding(6) var<storage> parents: array<u32>;
 
 const NODES_AT_ONCE = TILE / 8u;
 
@@ -36,12 +37,12 @@ fn role_of(slot: u32, leaf_slots: u32) -> Role {
     var root = slot;
     var turns = vec2u();
     var length = 0u;
-    for (var parent = inners[slot].parent; parent != ANYRAY_NONE; parent = inners[root].parent) {
+    for (var parent = parents[slot]; parent != ANYRAY_NONE; parent = parents[root]) {
         turns = vec2u((turns.x << 1u) | (parent & 1u), (turns.y << 1u) | (turns.x >> 31u));
         root = parent >> 1u;
         length++;
     }
-    var node = inners[root];
+    var node = inner_at(root);
     var slots = 1u;
     var levels_left = ANYRAY_MAX_DEPTH;
     var is_even = false;
@@ -58,7 +59,7 @@ fn role_of(slot: u32, leaf_slots: u32) -> Role {
         let left = left_share(node.plan, slots, is_even);
         let goes_right = (turns.x & 1u) != 0u;
         slots = select(left, slots - left, goes_right);
-        node = inners[select(node.left, node.right, goes_right) - leaf_slots];
+        node = inner_at(select(node.left, node.right, goes_right) - leaf_slots);
         turns = vec2u((turns.x >> 1u) | (turns.y << 31u), turns.y >> 1u);
     }
     return Role();
@@ -78,7 +79,7 @@ fn find_child(start: Inner, count: u32, index: u32, is_even: bool, leaf_slots: u
         if slots == 1u {
             return child;
         }
-        node = inners[child - leaf_slots];
+        node = inner_at(child - leaf_slots);
     }
     return ANYRAY_NONE;
 }
@@ -127,28 +128,26 @@ fn write_node(span: Span, tile: u32, lane: u32, wide: u32, reserve: vec4u) {
     let exists = wide < reserve.x;
     let entry = select(0u, wide_nodes[wide], exists);
     let slot = tile * TILE + (entry & 0xffu);
-    let inner = inners[slot];
+    let inner = inner_at(slot);
     let is_full = leaves_of(inner.plan) > 8u;
     let count = select(0u, min(leaves_of(inner.plan), 8u), exists);
     let block = select(reserve.z, reserve.y, is_full) + (entry >> 9u);
-    let own = boxes[span.leaf_slots + slot];
+    let own = bounds_in(boxes[span.leaf_slots + slot]);
     var child = span.leaf_slots + slot;
     if index < count {
         child = find_child(inner, count, index, (entry & 0x100u) != 0u, span.leaf_slots);
     }
-    let bounds = Bounds(boxes[child].low, boxes[child].high);
+    let bounds = bounds_in(boxes[child]);
     for (var word = index; word < 13u; word += 8u) {
         atomicStore(&words[13u * node + word], 0u);
     }
     let child_slot = choose_slot(lane, count, centre_of(bounds), own.high - own.low);
-    let grid = fit_grid(Bounds(own.low, own.high));
+    let grid = fit_grid(own);
     if index < count {
         places[child].address = block + child_slot;
-        let planes = quantise(grid, bounds);
+        let codes = quantise(grid, bounds);
         for (var axis = 0u; axis < 3u; axis++) {
-            let word = 13u * node + 4u * axis + (child_slot >> 2u);
-            atomicOr(&words[word], planes.low[axis] << (8u * (child_slot & 3u)));
-            atomicOr(&words[word + 2u], planes.high[axis] << (8u * (child_slot & 3u)));
+            atomicOr(&words[13u * node + 4u * axis + (child_slot & 3u)], codes[axis] << (4u * (child_slot & 4u)));
         }
         atomicOr(&words[13u * node + 12u], u32(child >= span.leaf_slots) << child_slot);
     }
@@ -183,7 +182,7 @@ fn main(
         atomicStore(&records[1], 0u);
     }
     workgroupBarrier();
-    let inner = inners[slot];
+    let inner = inner_at(slot);
     var wide = ANYRAY_NONE;
     if inner.plan != 0u {
         let role = role_of(slot, span.leaf_slots);
@@ -193,7 +192,7 @@ fn main(
             wide = atomicAdd(&wide_count, 1u);
             wide_nodes[wide] = lane | (u32(role.is_even) << 8u) | (offset << 9u);
         }
-        if inner.parent == ANYRAY_NONE {
+        if parents[slot] == ANYRAY_NONE {
             places[span.leaf_slots + slot].address = 0u;
             atomicStore(&counters[counter(span, ROOT_ID)], span.leaf_slots + slot);
         }

@@ -1,8 +1,8 @@
 // What the builder's stages share. Each works on tiles of TILE slots, a workgroup each.
 //
 // Level 0 has a slot for each primitive, and every later level a slot for each cluster that may survive the one before.
-// A binary node's id is its index in `boxes`: a leaf's is its slot, and an inner node's is `leaf_slots` plus the slot of
-// the cluster that was merged away to make it.
+// A binary node's id is its index in `boxes`: a leaf's is its slot, and an inner node's is `leaf_slots` plus a slot of
+// the tile that made it.
 
 @group(0) @binding(0) var<storage> spans: array<Span>;
 
@@ -30,6 +30,19 @@ struct Primitive {
     b_name: u32,
     c: vec3f,
     c_name: u32,
+}
+
+// Memory holds whole rows, as drivers store a struct one field at a time.
+alias PrimitiveRows = array<vec4u, 3>;
+
+fn pack_primitive(p: Primitive) -> PrimitiveRows {
+    return array(vec4u(bitcast<vec3u>(p.a), p.a_name), vec4u(bitcast<vec3u>(p.b), p.b_name), vec4u(bitcast<vec3u>(p.c), p.c_name));
+}
+
+fn unpack_primitive(rows: PrimitiveRows) -> Primitive {
+    return Primitive(
+        bitcast<vec3f>(rows[0].xyz), rows[0].w, bitcast<vec3f>(rows[1].xyz), rows[1].w, bitcast<vec3f>(rows[2].xyz), rows[2].w,
+    );
 }
 
 // A primitive with one of these in `a_name` takes no part: it was invalid, or it is past an indirect count.
@@ -68,12 +81,19 @@ fn half_area(bounds: Bounds) -> f32 {
     return fma(size.x, size.y + size.z, size.y * size.z);
 }
 
-// A binary node's bounds. A leaf also names the slots of its one or two primitives, below SOURCE_ROTATION_SHIFT.
+// A binary node's bounds, and two more words. In a leaf they are its sources: the slots of its one or two primitives,
+// below SOURCE_ROTATION_SHIFT. In an inner node the first counts the leaves under it, if the structure can be refitted.
 struct Box {
-    low: vec3f,
-    first: u32,
-    high: vec3f,
-    second: u32,
+    low: vec4u,
+    high: vec4u,
+}
+
+fn make_box(bounds: Bounds, words: vec2u) -> Box {
+    return Box(vec4u(bitcast<vec3u>(bounds.low), words.x), vec4u(bitcast<vec3u>(bounds.high), words.y));
+}
+
+fn bounds_in(box: Box) -> Bounds {
+    return Bounds(bitcast<vec3f>(box.low.xyz), bitcast<vec3f>(box.high.xyz));
 }
 
 const SOURCE_ROTATION_SHIFT = 30u;

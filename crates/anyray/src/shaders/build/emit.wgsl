@@ -1,6 +1,6 @@
 // Writes the structures into the heap: each leaf's record, each staged wide node, and each header.
 
-@group(0) @binding(1) var<storage> primitives: array<Primitive>;
+@group(0) @binding(1) var<storage> primitives: array<PrimitiveRows>;
 @group(0) @binding(2) var<storage> geometries: array<Geometry>;
 @group(0) @binding(3) var<storage> boxes: array<Box>;
 @group(0) @binding(4) var<storage> places: array<Place>;
@@ -21,17 +21,17 @@ fn leaf_record(span: Span, sources: vec2u) -> Record {
         indices.y = ANYRAY_NONE;
         rotations.y = 0u;
     } else {
-        apex = bitcast<vec3u>(rotate(primitives[slots.y], rotations.y)[2]);
+        apex = bitcast<vec3u>(rotate(unpack_primitive(primitives[slots.y]), rotations.y)[2]);
     }
     let flags = geometry.leaf_flags | ((rotations.x | (rotations.y << 2u)) << ANYRAY_LEAF_ROTATION_SHIFT);
-    return pair_record(rotate(primitives[slots.x], rotations.x), apex, vec4u(indices, index | flags, 0u));
+    return pair_record(rotate(unpack_primitive(primitives[slots.x]), rotations.x), apex, vec4u(indices, index | flags, 0u));
 }
 
 fn header_record(span: Span) -> Record {
     let root = boxes[counters[counter(span, ROOT_ID)]];
     return Record(
-        vec4u(bitcast<vec3u>(root.low), span.kind),
-        vec4u(bitcast<vec3u>(root.high), counters[counter(span, NEXT_RECORD)]),
+        vec4u(root.low.xyz, span.kind),
+        vec4u(root.high.xyz, counters[counter(span, NEXT_RECORD)]),
         vec4u(span.count, counters[counter(span, DROPPED_COUNT)], 0u, 0u),
         vec4u(),
     );
@@ -56,7 +56,7 @@ fn main(
     if slot >= span.leaf_slots {
         return;
     }
-    let sources = vec2u(boxes[slot].first, boxes[slot].second);
+    let sources = vec2u(boxes[slot].low.w, boxes[slot].high.w);
     if sources.x != ANYRAY_NONE {
         store_record(span.address + places[slot].address, leaf_record(span, sources));
     }

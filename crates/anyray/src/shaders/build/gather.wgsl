@@ -5,7 +5,7 @@
 @group(0) @binding(2) var<storage> vertices: array<u32>;
 @group(0) @binding(3) var<storage> indices: array<u32>;
 @group(0) @binding(4) var<storage> transforms: array<f32>;
-@group(0) @binding(5) var<storage, read_write> primitives: array<Primitive>;
+@group(0) @binding(5) var<storage, read_write> primitives: array<PrimitiveRows>;
 
 @compute @workgroup_size(TILE)
 fn main(
@@ -20,8 +20,8 @@ fn main(
         return;
     }
     if input.kind == ANYRAY_KIND_BOXES {
-        primitives[input.first_slot + index] = read_box(input, index);
+        primitives[input.first_slot + index] = pack_primitive(read_box(input, index));
     } else {
-        primitives[input.first_slot + index] = read_triangle(input, index);
+        primitives[input.first_slot + index] = pack_primitive(read_triangle(input, index));
     }
 }

@@ -3,7 +3,7 @@
 
 @group(0) @binding(1) var<storage> inputs: array<Input>;
 @group(0) @binding(2) var<storage> instances: array<u32>;
-@group(0) @binding(3) var<storage, read_write> primitives: array<Primitive>;
+@group(0) @binding(3) var<storage, read_write> primitives: array<PrimitiveRows>;
 
 // World bounds grow by this share of the terms that make them, which covers rounding here and in the inverse.
 const BOUNDS_PADDING = 0x1p-19f;
@@ -18,27 +18,24 @@ fn magnitudes(m: mat4x3f) -> mat4x3f {
 }
 
 // Without the translation.
-fn turn_bounds(transform: mat4x3f, bounds: Bounds) -> Bounds {
-    let centre = anyray_turn(transform, centre_of(bounds));
-    let reach = anyray_turn(magnitudes(transform), (bounds.high - bounds.low) * 0.5);
-    return Bounds(centre - reach, centre + reach);
+fn turn_box(transform: mat4x3f, centre: vec3f, half_size: vec3f) -> Bounds {
+    let turned = anyray_turn(transform, centre);
+    let reach = anyray_turn(magnitudes(transform), half_size);
+    return Bounds(turned - reach, turned + reach);
 }
 
 // The union of the turned boxes of some of a node's slots.
 fn turn_slots(transform: mat4x3f, node: u32, slots: u32) -> Bounds {
-    let origin = anyray_heap_row(node, 0u).xyz;
-    let steps = anyray_gained_steps(origin) / ANYRAY_STEP_GAIN;
-    let x = anyray_heap_row(node, 1u);
-    let y = anyray_heap_row(node, 2u);
-    let z = anyray_heap_row(node, 3u);
+    let rows = anyray_heap_record(node);
+    let steps = anyray_gained_steps(rows[0].xyz) / ANYRAY_STEP_GAIN;
     var joined = NO_BOUNDS;
-    for (var left = slots; left != 0u; left &= left - 1u) {
-        let slot = firstTrailingBit(left);
-        let shift = vec3u(8u * (slot & 3u));
-        let low = (select(vec3u(x.x, y.x, z.x), vec3u(x.y, y.y, z.y), slot > 3u) >> shift) & vec3u(0xffu);
-        let high = (select(vec3u(x.z, y.z, z.z), vec3u(x.w, y.w, z.w), slot > 3u) >> shift) & vec3u(0xffu);
-        let corner = bitcast<vec3f>(origin);
-        joined = join(joined, turn_bounds(transform, Bounds(corner + vec3f(low) * steps, corner + vec3f(high) * steps)));
+    for (var slot = 0u; slot < 8u; slot++) {
+        let codes = vec3u(rows[1][slot & 3u], rows[2][slot & 3u], rows[3][slot & 3u]) >> vec3u(4u * (slot & 4u));
+        let centre = vec3f(anyray_box_centres(codes.x).x, anyray_box_centres(codes.y).x, anyray_box_centres(codes.z).x);
+        let size = vec3f(anyray_box_sizes(codes.x).x, anyray_box_sizes(codes.y).x, anyray_box_sizes(codes.z).x);
+        if ((slots >> slot) & 1u) != 0u {
+            joined = join(joined, turn_box(transform, fma(centre, steps, bitcast<vec3f>(rows[0].xyz)), size * (steps / ANYRAY_SIZE_UNIT)));
+        }
     }
     return joined;
 }
@@ -52,7 +49,7 @@ fn world_bounds(transform: mat4x3f, structure: u32, whole: Bounds) -> Bounds {
         let child_link = anyray_heap_row(child, 0u).w;
         parts = join(parts, turn_slots(transform, child, anyray_link_leaves(child_link) | anyray_link_nodes(child_link)));
     }
-    let turned = turn_bounds(transform, whole);
+    let turned = turn_box(transform, centre_of(whole), (whole.high - whole.low) * 0.5);
     let terms = anyray_turn(magnitudes(transform), max(abs(whole.low), abs(whole.high)));
     let padding = terms * BOUNDS_PADDING + abs(transform[3]) * 0x1p-23f;
     return Bounds(
@@ -99,6 +96,6 @@ fn main(
     let input = input_of(invocation);
     let index = invocation - input.first_invocation;
     if index < input.count {
-        primitives[input.first_slot + index] = gather_instance(input, index);
+        primitives[input.first_slot + index] = pack_primitive(gather_instance(input, index));
     }
 }

@@ -4,7 +4,7 @@
 // that it shares more leading bits with, as a small float. Dense places have many splitters and so fine keys.
 // Inactive primitives and padding sort last in their job, so every job keeps its own range of slots.
 
-@group(0) @binding(1) var<storage> primitives: array<Primitive>;
+@group(0) @binding(1) var<storage> primitives: array<PrimitiveRows>;
 @group(0) @binding(2) var<storage> pivots: array<vec4f>;
 @group(0) @binding(3) var<storage> splitters: array<vec2u>;
 @group(0) @binding(4) var<storage, read_write> keys: array<u32>;
@@ -51,8 +51,9 @@ fn main(
     }
     let slot = tile * TILE + lane;
     var key = ((span.first_bucket + span.bucket_count) << span.bucket_shift) - 1u;
-    if slot - span.first_tile * TILE < span.count && is_active(primitives[slot]) {
-        key = key_of(span, morton_code(centre_of(bounds_of(primitives[slot])), pivots[span.job].xyz));
+    let primitive = unpack_primitive(primitives[slot]);
+    if slot - span.first_tile * TILE < span.count && is_active(primitive) {
+        key = key_of(span, morton_code(centre_of(bounds_of(primitive)), pivots[span.job].xyz));
     }
     keys[slot] = key;
 }

@@ -2,7 +2,7 @@
 // an edge are paired, whatever order they came in. Each tile's leaves go to the start of its slots in `boxes`, and its
 // other slots are marked with ANYRAY_NONE.
 
-@group(0) @binding(1) var<storage> primitives: array<Primitive>;
+@group(0) @binding(1) var<storage> primitives: array<PrimitiveRows>;
 @group(0) @binding(2) var<storage> order: array<u32>;
 @group(0) @binding(3) var<storage> geometries: array<Geometry>;
 @group(0) @binding(4) var<storage, read_write> boxes: array<Box>;
@@ -150,7 +150,7 @@ fn main(
     let source = order[tile * TILE + lane];
     var primitive = inactive_primitive(ABSENT);
     if source - span.first_tile * TILE < span.count {
-        primitive = primitives[source];
+        primitive = unpack_primitive(primitives[source]);
     }
     if primitive.a_name == DROPPED {
         atomicAdd(&counters[counter(span, DROPPED_COUNT)], 1u);
@@ -174,19 +174,18 @@ fn main(
     workgroupBarrier();
     let rank = rank_in_tile_set(lane);
     if lane >= rank.y {
-        boxes[tile * TILE + lane].first = ANYRAY_NONE;
+        boxes[tile * TILE + lane] = make_box(NO_BOUNDS, vec2u(ANYRAY_NONE));
     }
     if has_leaf {
-        let bounds = bounds_of(primitive);
-        var leaf = Box(bounds.low, source, bounds.high, ANYRAY_NONE);
+        var bounds = bounds_of(primitive);
+        var sources = vec2u(source, ANYRAY_NONE);
         if other != ANYRAY_NONE {
             // The shared edge runs from the first triangle's last vertex, and from the second one's first.
             let apex = corner(partner, next_corner(next_corner(other & 3u)));
-            leaf.low = min(leaf.low, apex);
-            leaf.high = max(leaf.high, apex);
-            leaf.first |= next_corner(accepted(partner) & 3u) << SOURCE_ROTATION_SHIFT;
-            leaf.second = order[tile * TILE + partner] | ((other & 3u) << SOURCE_ROTATION_SHIFT);
+            bounds = join(bounds, Bounds(apex, apex));
+            sources.x |= next_corner(accepted(partner) & 3u) << SOURCE_ROTATION_SHIFT;
+            sources.y = order[tile * TILE + partner] | ((other & 3u) << SOURCE_ROTATION_SHIFT);
         }
-        boxes[tile * TILE + rank.x] = leaf;
+        boxes[tile * TILE + rank.x] = make_box(bounds, sources);
     }
 }

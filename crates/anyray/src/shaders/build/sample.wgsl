@@ -1,24 +1,22 @@
 // Looks at a sample of each job's centroids, in one workgroup a job. Writes a pivot below their bounds, and their
 // Morton codes in order: the splitters that share the key space out by density. Also resets the job's counters.
 
-@group(0) @binding(1) var<storage> primitives: array<Primitive>;
+@group(0) @binding(1) var<storage> primitives: array<PrimitiveRows>;
 @group(0) @binding(2) var<storage, read_write> pivots: array<vec4f>;
 @group(0) @binding(3) var<storage, read_write> splitters: array<vec2u>;
 @group(0) @binding(4) var<storage, read_write> counters: array<u32>;
 
-const SAMPLES_PER_LANE = MAX_BUCKETS / TILE;
 // Centroids beyond this many times the typical distance do not move the pivot.
 const OUTLIER_DISTANCE = 32.0;
 // The pivot goes this share of the bounds below them, to get under the centroids that were not sampled too.
 const PIVOT_MARGIN = 0.125;
 
-var<workgroup> job: Span;
 var<workgroup> lowest: array<atomic<u32>, 3>;
 var<workgroup> middle_lane: atomic<u32>;
 var<workgroup> middle: vec3f;
 var<workgroup> exponent_sum: atomic<u32>;
 var<workgroup> exponent_count: atomic<u32>;
-var<workgroup> codes: array<vec2u, MAX_BUCKETS>;
+var<workgroup> codes: array<vec2u, TILE>;
 
 // One of `samples` centroids from evenly spaced runs of the job, with w = 0 if it is inactive.
 fn sample_centroid(span: Span, index: u32, samples: u32) -> vec4f {
@@ -27,7 +25,7 @@ fn sample_centroid(span: Span, index: u32, samples: u32) -> vec4f {
     if place >= span.count {
         return vec4f();
     }
-    let primitive = primitives[span.first_tile * TILE + place];
+    let primitive = unpack_primitive(primitives[span.first_tile * TILE + place]);
     return vec4f(centre_of(bounds_of(primitive)), f32(is_active(primitive)));
 }
 
@@ -73,42 +71,29 @@ fn find_pivot(span: Span, lane: u32) -> vec3f {
     return max(low, middle - typical * OUTLIER_DISTANCE) - typical * PIVOT_MARGIN;
 }
 
-// A bitonic sort of the first `count` codes, a power of two.
-fn sort_codes(count: u32, lane: u32) {
-    for (var run = 2u; run <= count; run <<= 1u) {
-        for (var gap = run >> 1u; gap > 0u; gap >>= 1u) {
-            workgroupBarrier();
-            for (var pair = lane; pair < count / 2u; pair += TILE) {
-                let first = 2u * pair - (pair & (gap - 1u));
-                let a = codes[first];
-                let b = codes[first + gap];
-                if is_before(b, a) == ((first & run) == 0u) {
-                    codes[first] = b;
-                    codes[first + gap] = a;
-                }
-            }
+// How many of the first `count` codes come before this lane's.
+fn rank_code(lane: u32, count: u32) -> u32 {
+    let own = codes[lane];
+    var rank = 0u;
+    for (var first = 0u; first < count; first += LEAST_BUCKETS) {
+        for (var i = 0u; i < LEAST_BUCKETS; i++) {
+            rank += u32(is_before(codes[first + i], own));
         }
     }
-    workgroupBarrier();
+    return rank;
 }
 
 @compute @workgroup_size(TILE)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
-    if lane == 0u {
-        job = spans[id.x];
-    }
-    let span = workgroupUniformLoad(&job);
-    var centroids: array<vec4f, SAMPLES_PER_LANE>;
-    for (var i = 0u; i < SAMPLES_PER_LANE; i++) {
-        centroids[i] = sample_centroid(span, i * TILE + lane, span.bucket_count - 1u);
-    }
+    let span = spans[id.x];
+    let centroid = sample_centroid(span, lane, span.bucket_count - 1u);
     let pivot = find_pivot(span, lane);
-    for (var i = 0u; i < SAMPLES_PER_LANE; i++) {
-        codes[i * TILE + lane] = select(vec2u(ANYRAY_NONE), morton_code(centroids[i].xyz, pivot), centroids[i].w != 0.0);
-    }
-    sort_codes(span.bucket_count, lane);
-    for (var i = lane; i < span.bucket_count; i += TILE) {
-        splitters[span.first_bucket + i] = codes[i];
+    // The lane in the lowest bits makes all codes differ.
+    let code = select(vec2u(ANYRAY_NONE), morton_code(centroid.xyz, pivot), centroid.w != 0.0);
+    codes[lane] = vec2u(code.x, (code.y & ~(TILE - 1u)) | lane);
+    workgroupBarrier();
+    if lane < span.bucket_count {
+        splitters[span.first_bucket + rank_code(lane, span.bucket_count)] = codes[lane];
     }
     if lane == 0u {
         pivots[span.job] = vec4f(pivot, 0.0);

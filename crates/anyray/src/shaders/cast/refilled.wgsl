@@ -49,16 +49,18 @@ fn main(@builtin(subgroup_size) subgroup_size: u32) {
         }
         if TUNE_MODE == 1u { is_together = true; }
         if TUNE_MODE == 2u { is_together = false; }
-        if subgroupAny(is_together | is_exhausted) {
+        if subgroupAll(is_exhausted) {
+            return;
+        }
+        let runs_to_end = subgroupAny(is_together | is_exhausted);
+        if TUNE_SPLIT && runs_to_end {
             crossings = run_alone(&walk, ray, crossings);
-            if is_exhausted {
-                return;
-            }
             continue;
         }
+        let busy_limit = select(subgroup_size * REFILL_AT / 32u, 0u, runs_to_end);
         var busy_lanes = anyray_count_lanes(!anyray_is_done(&walk), subgroup_size);
-        while busy_lanes * 32u > subgroup_size * REFILL_AT {
-            if anyray_step_together(&walk, &stack, flags(), busy_lanes, subgroup_size) {
+        while busy_lanes > busy_limit {
+            if anyray_step_together(&walk, &stack, flags(), select(busy_lanes, busy_lanes * TUNE_Q0, runs_to_end), subgroup_size) {
                 note_crossing(ray, crossings, walk.candidate);
                 crossings++;
             }

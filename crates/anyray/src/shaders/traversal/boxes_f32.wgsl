@@ -1,34 +1,26 @@
 // Tests a ray against the eight child boxes of a node, one box at a time in f32.
 
-// Boxes grow by this many grid steps. The errors that scale with the node's size come to 0.02 (docs/exactness.md).
-const ANYRAY_BOX_PADDING = 1.0 / 32.0;
-
-fn anyray_plane_times(planes: u32, step: f32, start: f32) -> vec4f {
-    let bytes = (vec4u(planes) >> vec4u(0u, 8u, 16u, 24u)) & vec4u(0xffu);
-    return fma(vec4f(bytes), vec4f(step), vec4f(start));
+// When the ray enters the slabs of two slots on one axis, then when it leaves them.
+fn anyray_cross_two(codes: u32, step: f32, middle: f32) -> vec4f {
+    let at_centre = fma(anyray_box_centres(codes), vec2f(step), vec2f(middle));
+    let reach = abs(step) / ANYRAY_SIZE_UNIT;
+    return fma(anyray_box_sizes(codes).xyxy, vec4f(-reach, -reach, reach, reach), at_centre.xyxy);
 }
 
-// `near` and `far` have the planes of four slots for each axis.
-fn anyray_test_four(near: vec3u, far: vec3u, steps: vec3f, early: vec3f, late: vec3f, end: f32) -> u32 {
-    let enter = max(
-        max(anyray_plane_times(near.x, steps.x, early.x), anyray_plane_times(near.y, steps.y, early.y)),
-        max(anyray_plane_times(near.z, steps.z, early.z), vec4f()),
-    );
-    let leave = min(
-        min(anyray_plane_times(far.x, steps.x, late.x), anyray_plane_times(far.y, steps.y, late.y)),
-        min(anyray_plane_times(far.z, steps.z, late.z), vec4f(end)),
-    );
-    let bits = select(vec4u(), vec4u(1u, 2u, 4u, 8u), enter <= leave);
-    return bits.x | bits.y | bits.z | bits.w;
+// Tests the slots `slot` and `slot + 4`, given their codes on each axis.
+fn anyray_test_two(x_codes: u32, y_codes: u32, z_codes: u32, slabs: AnyraySlabs, slot: u32) -> u32 {
+    let steps = slabs.gained_steps * (1.0 / ANYRAY_STEP_GAIN);
+    let x = anyray_cross_two(x_codes, steps.x, slabs.middle.x);
+    let y = anyray_cross_two(y_codes, steps.y, slabs.middle.y);
+    let z = anyray_cross_two(z_codes, steps.z, slabs.middle.z);
+    let enter = max(max(x.xy, y.xy), max(z.xy, vec2f()));
+    let leave = min(min(x.zw, y.zw), min(z.zw, vec2f(slabs.end)));
+    let bits = select(vec2u(), vec2u(1u, 16u) << vec2u(slot), enter <= leave + slabs.slack);
+    return bits.x | bits.y;
 }
 
 // A bit for each slot whose box the ray may touch. It never misses one that holds a hit. Bits above 7 are undefined.
 fn anyray_test_boxes(slabs: AnyraySlabs, x: vec4u, y: vec4u, z: vec4u) -> u32 {
-    let steps = slabs.gained_steps * (1.0 / ANYRAY_STEP_GAIN);
-    let margin = fma(abs(steps), vec3f(ANYRAY_BOX_PADDING), vec3f(slabs.slack));
-    let early = slabs.start - margin;
-    let late = slabs.start + margin;
-    let first = anyray_test_four(vec3u(x.x, y.x, z.x), vec3u(x.z, y.z, z.z), steps, early, late, slabs.end);
-    let second = anyray_test_four(vec3u(x.y, y.y, z.y), vec3u(x.w, y.w, z.w), steps, early, late, slabs.end);
-    return first | (second << 4u);
+    return anyray_test_two(x.x, y.x, z.x, slabs, 0u) | anyray_test_two(x.y, y.y, z.y, slabs, 1u)
+        | anyray_test_two(x.z, y.z, z.z, slabs, 2u) | anyray_test_two(x.w, y.w, z.w, slabs, 3u);
 }

@@ -19,7 +19,7 @@ fn anyray_step_together(
     subgroup_size: u32,
 ) -> bool {
     if !anyray_is_at_leaf(walk) && !anyray_is_done(walk) {
-        anyray_visit_node(walk, stack);
+        anyray_visit_node(walk, stack, flags);
     }
     let is_at_leaf = anyray_is_at_leaf(walk);
     var has_candidate = false;

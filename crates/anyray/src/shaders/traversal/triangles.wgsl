@@ -18,6 +18,19 @@ struct AnyrayCrossings {
     first_is_front: bool,
 }
 
+// Of the edges with a bit in `ties`, the anticlockwise ones: the four outer edges, then the shared one. One edge at a time
+// keeps this rare path from setting the kernel's number of registers.
+fn anyray_settle_ties(p0: vec2f, p1: vec2f, p2: vec2f, p3: vec2f, ties: u32) -> u32 {
+    var sides = 0u;
+    for (var left = ties; left != 0u; left &= left - 1u) {
+        let edge = left & (0u - left);
+        let start = select(select(select(p2, p3, edge == 8u), p1, edge == 2u), p0, edge == 1u);
+        let end = select(select(select(p0, p3, edge == 4u), p2, edge == 2u), p1, edge == 1u);
+        sides |= select(0u, edge, anyray_is_anticlockwise(start, end));
+    }
+    return sides;
+}
+
 fn anyray_cross_pair(p0: vec2f, p1: vec2f, p2: vec2f, p3: vec2f, has_second: bool) -> AnyrayCrossings {
     let e01 = anyray_edge_products(p0, p1);
     let e12 = anyray_edge_products(p1, p2);
@@ -30,11 +43,9 @@ fn anyray_cross_pair(p0: vec2f, p1: vec2f, p2: vec2f, p3: vec2f, has_second: boo
     var shared_edge = e20.x > e20.y;
     var has_first = true;
     if any(lefts == rights) | (e20.x == e20.y) {
-        outer = vec4(
-            anyray_is_anticlockwise(p0, p1), anyray_is_anticlockwise(p1, p2),
-            anyray_is_anticlockwise(p2, p3), anyray_is_anticlockwise(p3, p0),
-        );
-        shared_edge = anyray_is_anticlockwise(p2, p0);
+        let sides = anyray_settle_ties(p0, p1, p2, p3, dot(vec4u(lefts == rights), vec4u(1u, 2u, 4u, 8u)) | (u32(e20.x == e20.y) << 4u));
+        outer |= (vec4u(sides) & vec4u(1u, 2u, 4u, 8u)) != vec4u();
+        shared_edge |= (sides & 16u) != 0u;
         // An edge that the ray sees as a point has no sides.
         has_first = any(p0 != p2);
     }

@@ -139,19 +139,18 @@ fn anyray_is_at_top(walk: ptr<function, AnyrayTraversal>, flags: u32) -> bool {
 }
 
 // Tests the children of the nearest waiting node. The walk must be neither done nor at a leaf.
-fn anyray_visit_node(walk: ptr<function, AnyrayTraversal>, stack: ptr<private, AnyrayStack>) {
+fn anyray_visit_node(walk: ptr<function, AnyrayTraversal>, stack: ptr<private, AnyrayStack>, flags: u32) {
     let aim = (*walk).aim;
-    let slot = anyray_nearest_slot(aim.near_slots, (*walk).nodes & 0xffu);
+    var slot = anyray_nearest_slot(aim.near_slots, (*walk).nodes & 0xffu);
+    if TUNE_UNORDERED && anyray_has_flag(flags, ANYRAY_TERMINATE_ON_FIRST_HIT) {
+        slot = (*walk).nodes & (0u - (*walk).nodes);
+    }
     let siblings = (*walk).nodes ^ slot;
     let address = (*walk).structure + (anyray_full_block(siblings) | firstLeadingBit(slot));
-    let head = anyray_heap_row(address, 0u);
-    let touched = anyray_test_boxes(
-        anyray_slabs(aim, head.xyz, (*walk).ray.t_min, (*walk).committed.t),
-        anyray_facing_planes(anyray_heap_row(address, 1u), aim.slowness.x),
-        anyray_facing_planes(anyray_heap_row(address, 2u), aim.slowness.y),
-        anyray_facing_planes(anyray_heap_row(address, 3u), aim.slowness.z),
-    );
-    let link = head.w;
+    let node = anyray_heap_record(address);
+    let slabs = anyray_slabs(aim, node[0].xyz, (*walk).ray.t_min, (*walk).committed.t);
+    let touched = anyray_test_boxes(slabs, node[1], node[2], node[3]);
+    let link = node[0].w;
     let children = touched & anyray_link_nodes(link);
     if children != 0u && anyray_has_nodes(siblings) {
         (*stack)[(*walk).depth] = siblings;
@@ -189,7 +188,7 @@ fn anyray_unwind(walk: ptr<function, AnyrayTraversal>, stack: ptr<private, Anyra
 // Visits at most one node and one leaf, and returns whether it stopped at a candidate. The walk must not be done.
 fn anyray_step(walk: ptr<function, AnyrayTraversal>, stack: ptr<private, AnyrayStack>, flags: u32) -> bool {
     if !anyray_is_at_leaf(walk) {
-        anyray_visit_node(walk, stack);
+        anyray_visit_node(walk, stack, flags);
     }
     var has_candidate = false;
     if anyray_is_at_leaf(walk) {
