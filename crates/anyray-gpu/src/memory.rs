@@ -6,7 +6,8 @@ use wgpu::BufferUsages;
 
 use crate::{Error, Gpu, gpu::lock};
 
-const STORAGE_USAGES: BufferUsages = BufferUsages::STORAGE.union(BufferUsages::COPY_SRC).union(BufferUsages::COPY_DST);
+const STORAGE_USAGES: BufferUsages =
+    BufferUsages::STORAGE.union(BufferUsages::COPY_SRC).union(BufferUsages::COPY_DST).union(BufferUsages::INDIRECT);
 /// The smallest buffer: enough to bind as an array of any of anyray's structs, even when it has no items.
 const MIN_BUFFER_BYTES: u64 = 256;
 /// Constants that are unused while this many bytes of others are used are forgotten.

@@ -1,6 +1,6 @@
 //! Casting a buffer of rays.
 
-use anyray_gpu::{Binding, Module, Plan, Shader, wgsl_consts, wgsl_struct};
+use anyray_gpu::{Binding, Module, Plan, Shader, Workgroups, wgsl_consts, wgsl_struct};
 use wgpu::BufferSlice;
 
 use crate::{
@@ -13,8 +13,12 @@ pub use crate::traversal::AnyrayRay as Ray;
 
 /// A dispatch takes at most this many rays: they fit the smallest storage binding, and end within a watchdog's patience.
 pub(crate) const RAYS_PER_DISPATCH: u32 = 1 << 22;
-/// The subgroup schedule starts at most this many workgroups, which is enough to fill the largest GPU.
-const MAX_DRAWING_WORKGROUPS: u32 = 4096;
+/// The refilled schedule starts at most this many workgroups, which is enough to fill the largest GPU.
+const MAX_DRAWING_WORKGROUPS: u32 = 1536;
+const _: () = assert!(MAX_DRAWING_WORKGROUPS * CAST_WORKGROUP * traversal::ANYRAY_RAYS_PER_LANE >= RAYS_PER_DISPATCH);
+/// With fewer rays than this, a large GPU has a lane for each, and nothing to refill them with.
+const LEAST_REFILLED: u32 = 1 << 17;
+const LEAST_REFILLED_ON_CPU: u32 = 1 << 12;
 
 wgsl_consts! {
     static SIZES;
@@ -31,10 +35,12 @@ wgsl_struct! {
     }
 }
 
-static QUERY: Module = Module::new("cast_query", &[&SIZES, CastParams::WGSL], include_str!("shaders/cast/query.wgsl"));
+static BATCH: Module = Module::new("cast_batch", &[&SIZES, CastParams::WGSL], include_str!("shaders/cast/batch.wgsl"));
+static CHOOSE: Module = Module::new("cast_choose", &[&BATCH], include_str!("shaders/cast/choose.wgsl"));
+static QUERY: Module = Module::new("cast_query", &[&BATCH], include_str!("shaders/cast/query.wgsl"));
 static ONE_EACH: Module = Module::new("cast_one_each", &[&QUERY], include_str!("shaders/cast/one_each.wgsl"));
 static REFILLED: Module =
-    Module::new("cast_refilled", &[&QUERY, &traversal::TOGETHER], include_str!("shaders/cast/refilled.wgsl"));
+    Module::new("cast_refilled", &[&QUERY, &traversal::QUEUE], include_str!("shaders/cast/refilled.wgsl"));
 
 impl Ray {
     /// A ray with no end.
@@ -146,7 +152,19 @@ const STRUCTURES: Port = Port {
     absent_body: "return cast_params.structure;",
     ..output("structures", 4, "read> structures: array<u32>", "load_structure(i: u32) -> u32", "return structures[i];")
 };
+const SCHEDULE_BINDING: usize = 2;
 const FIRST_PORT_BINDING: u32 = 3;
+
+impl Port {
+    /// Its WGSL, with the buffer at `binding` or absent.
+    fn declaration(&self, binding: Option<u32>) -> String {
+        let Self { variable, signature, body, absent_body, .. } = self;
+        match binding {
+            Some(at) => format!("@group(0) @binding({at}) var<storage, {variable};\nfn {signature} {{ {body} }}"),
+            None => format!("fn {signature} {{ {absent_body} }}"),
+        }
+    }
+}
 
 /// The top levels that a cast's rays walk.
 #[derive(Clone, Copy, Debug)]
@@ -215,28 +233,19 @@ impl Context {
         if inputs.into_iter().flatten().chain([cast.rays.buffer()]).any(is_written) {
             return Err(Error::Mismatch("wgpu does not let one buffer be both read and written by a cast"));
         }
-        let draws_rays = self.gpu.tiers().subgroups && tuning::int("DRAW", 1) == 1;
-        let mut shader = Shader::new(if draws_rays { &REFILLED } else { &ONE_EACH })
-            .subgroups(draws_rays)
-            .constant("TUNE_REFILL_AT", tuning::int("REFILL", 16))
-            .constant("TUNE_SPLIT", tuning::int("SPLIT", 0) == 1)
-            .constant("TUNE_Q0", tuning::int("Q0", 1))
-            .constant("TUNE_MODE", tuning::int("MODE", 0))
-            .constant("BY_CUSTOM_DATA", by_custom_data)
-            .constant("FLAGS", cast.query.flags() | (flags * tuning::int("ONE", 1)));
-        for (binding, (port, buffer, _)) in (FIRST_PORT_BINDING..).zip(&ports) {
-            let Port { variable, signature, body, absent_body, .. } = port;
-            shader = shader.declare(match buffer {
-                Some(_) => {
-                    format!("@group(0) @binding({binding}) var<storage, {variable};\nfn {signature} {{ {body} }}")
-                }
-                None => format!("fn {signature} {{ {absent_body} }}"),
-            });
-        }
-        let shader = self.with_traversal(shader, 0, FIRST_PORT_BINDING + ports.len() as u32);
-        let next_ray = self.gpu.scratch("the cast's counter", 4)?;
+        let shader = |main| {
+            let mut shader = Shader::new(main)
+                .constant("BY_CUSTOM_DATA", by_custom_data)
+                .constant("FLAGS", cast.query.flags() | flags);
+            for (binding, (port, buffer, _)) in (FIRST_PORT_BINDING..).zip(&ports) {
+                shader = shader.declare(port.declaration(buffer.is_some().then_some(binding)));
+            }
+            self.with_traversal(shader, 0, FIRST_PORT_BINDING + ports.len() as u32)
+        };
+        let schedule = self.gpu.scratch("the cast's schedule", 16)?;
+        let least_refilled = if self.gpu.is_software() { LEAST_REFILLED_ON_CPU } else { LEAST_REFILLED };
 
-        let mut plans = Vec::new();
+        let mut plan = Plan::new(&self.gpu);
         for first in (0..cast.count).step_by(RAYS_PER_DISPATCH as usize) {
             let count = (cast.count - first).min(RAYS_PER_DISPATCH);
             let bind = |role, slice, row_bytes, rows| {
@@ -247,23 +256,31 @@ impl Context {
             let mut bindings = vec![
                 self.gpu.constant(&params).into(),
                 bind("ray", cast.rays, size_of::<Ray>() as u64, Rows::OfRays(0))?,
-                if draws_rays { (&next_ray).into() } else { Binding::Unused },
+                Binding::Unused,
             ];
             for &(port, slice, rows) in &ports {
                 bindings.push(slice.map_or(Ok(Binding::Unused), |slice| bind(port.role, slice, port.row_bytes, rows))?);
             }
             bindings.extend(self.heap_buffers().into_iter().map(Binding::from));
-            let limit = if draws_rays { tuning::int("GROUPS", MAX_DRAWING_WORKGROUPS) } else { u32::MAX };
-            let mut plan = Plan::new(&self.gpu);
-            plan.dispatch(shader.clone(), bindings, count.div_ceil(CAST_WORKGROUP).min(limit));
-            plans.push(plan);
-        }
-        for plan in plans {
-            if draws_rays {
-                encoder.clear_buffer(&next_ray, 0, Some(4));
+            let workgroups = count.div_ceil(CAST_WORKGROUP);
+            if !self.gpu.tiers().subgroups || count < least_refilled || tuning::int("DRAW", 1) == 0 {
+                plan.dispatch(shader(&ONE_EACH), bindings, workgroups);
+                continue;
             }
-            plan.record(encoder);
+            let mut scheduled = bindings.clone();
+            scheduled[SCHEDULE_BINDING] = (&schedule).into();
+            let mut sampled = scheduled.clone();
+            // Of the ports it reads only the last, the structures.
+            sampled[FIRST_PORT_BINDING as usize..][..ports.len() - 1].fill(Binding::Unused);
+            plan.dispatch(shader(&CHOOSE), sampled, 1)
+                .dispatch(
+                    shader(&REFILLED).subgroups(true),
+                    scheduled,
+                    workgroups.min(tuning::int("GROUPS", MAX_DRAWING_WORKGROUPS)),
+                )
+                .dispatch(shader(&ONE_EACH), bindings, Workgroups::Indirect(schedule.clone(), 0));
         }
+        plan.record(encoder);
         Ok(())
     }
 

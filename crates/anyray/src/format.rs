@@ -29,10 +29,10 @@ wgsl_consts! {
     pub(crate) const ANYRAY_LINK_ADDRESS_MASK: u32 = (1 << 26) - 1;
     /// Steps are stored times this, which saves the f16 box test a product for each axis.
     pub(crate) const ANYRAY_STEP_GAIN: f32 = (1 << 24) as f32;
-    /// Everything under a node is within this many steps of its grid's centre.
-    pub(crate) const ANYRAY_GRID_REACH_: u32 = 64;
-    /// A box's half-size is stored in steps times this, which keeps it a normal f16.
-    pub(crate) const ANYRAY_SIZE_UNIT: f32 = 1.0 / (1 << 12) as f32;
+    /// A grid reaches this many steps from its centre. Everything under its node is two steps inside that.
+    pub(crate) const ANYRAY_GRID_REACH: f32 = 128.0;
+    /// A stored box is this many steps larger than its content on every side, which covers the box test's rounding.
+    pub(crate) const ANYRAY_BOX_PADDING: f32 = 0.7;
     /// No step of a grid is less than its largest over 2 to this power, which the box test's error bound relies on.
     pub(crate) const ANYRAY_MAX_STEP_RATIO_LOG2: u32 = 7;
     /// The slots on the low side of each axis. Y has the highest bit because a node of few leaves uses only the low
@@ -53,15 +53,13 @@ wgsl_consts! {
     pub(crate) const ANYRAY_INSTANCE_FORCE_NO_OPAQUE: u32 = 8;
     /// Set by the builder on an instance of procedural boxes.
     pub(crate) const ANYRAY_INSTANCE_OF_BOXES: u32 = 16;
+    /// Set by the builder on an instance that is far from the origin for its size. Its leaf keeps its own translation,
+    /// to be taken from a ray first, in place of the inverse's, whose rounding would show.
+    pub(crate) const ANYRAY_INSTANCE_IS_FAR: u32 = 32;
 }
 
 /// The constants alone, for shaders that do not bind the heap, with the arithmetic that they share with those that do.
-static TUNED: Module = Module::generated("anyray_tuned", &[], || {
-    let m = crate::tuning::int("M", 4);
-    let reach = if m == 4 { 64 } else { 128 };
-    format!("const TUNE_LINEAR = {}; const ANYRAY_GRID_REACH = {reach}u; const ANYRAY_BOX_PADDING = {};", m == 0, 0.7 * reach as f32 / 128.0)
-});
-pub(crate) static BASICS: Module = Module::new("anyray_basics", &[&CONSTANTS, &TUNED], include_str!("shaders/basics.wgsl"));
+pub(crate) static BASICS: Module = Module::new("anyray_basics", &[&CONSTANTS], include_str!("shaders/basics.wgsl"));
 /// Reading records from the heap.
 pub(crate) static RECORDS: Module = Module::new("anyray_records", &[&BASICS], include_str!("shaders/records.wgsl"));
 

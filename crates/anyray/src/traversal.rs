@@ -79,12 +79,25 @@ static LEAVES: Module = module!("leaves", &TRIANGLES);
 static WALK: Module = module!("walk", &RECORDS, &FLAGS, AnyrayRay::WGSL, &AIM, &SLABS, &STATE, &HITS, &LEAVES);
 /// `anyray_step_together`, for subgroups of unrelated rays. It needs the subgroups tier.
 pub static TOGETHER: Module = module!("together");
+/// `anyray_drain_queue`, the fastest schedule for unrelated rays. It needs the subgroups tier.
+pub static QUEUE: Module = module!("queue", &TOGETHER, &QUEUE_LIMITS);
+
+wgsl_consts! {
+    static QUEUE_LIMITS;
+    /// A lane of [`QUEUE`] stops after about this many rays, since some drivers cut long loops short.
+    pub const ANYRAY_RAYS_PER_LANE: u32 = 64;
+}
 
 /// Adds the library to `shader` for the given tiers, with the heap's bindings in `group` from `first_binding` on.
 pub fn include(shader: Shader, tiers: Tiers, heap_bindings: u32, group: u32, first_binding: u32) -> Shader {
     let shader = shader.with(&WALK).declare(heap::declarations(heap_bindings, group, first_binding, false));
-    let shader =
-        shader.constant("TUNE_GATHER", tuning::int("GATHER", 0)).constant("TUNE_UNORDERED", tuning::int("UNORDERED", 0) == 1).constant("TUNE_LEAF_QUORUM", tuning::int("QUORUM", 8));
+    let shader = shader
+        .constant("TUNE_GATHER", tuning::int("GATHER", 0))
+        .constant("TUNE_LEVEL_QUORUM", tuning::int("LEVEL", 8))
+        .constant("TUNE_STACK", tuning::int("STACK", 0))
+        .constant("TUNE_REFILL_AT", tuning::int("REFILL", 20))
+        .constant("TUNE_UNORDERED", tuning::int("UNORDERED", 0) == 1)
+        .constant("TUNE_LEAF_QUORUM", tuning::int("QUORUM", 8));
     if tiers.f16 && tuning::int("F16", 1) == 1 { shader.with(&BOXES_F16).f16(true) } else { shader.with(&BOXES_F32) }
 }
 

@@ -150,9 +150,10 @@ impl<'a> Walk<'a> {
             if link >= ANYRAY_LINK_FULL { (block & !7, 8, link) } else { (block, link & 0xf, 0) };
         let stored = |slot: u32| {
             let codes = planes.map(|row| (row[slot as usize % 4] >> (16 * (slot / 4))) as u16);
-            let centre = codes.map(|code| f64::from(u32::from(code) % ANYRAY_GRID_REACH_) * if code >> 15 == 1 { -1.0 } else { 1.0 });
-            let size = codes.map(|code| half::f16::from_bits(code).to_f64().abs() / f64::from(ANYRAY_SIZE_UNIT));
-            let corner = |side: f64| point(first_three(head)) + steps * (DVec3::from(centre) + side * DVec3::from(size));
+            let centre = codes.map(|code| f64::from(code & 0x7f) * if code >> 15 == 1 { -1.0 } else { 1.0 });
+            let size = codes.map(|code| f64::from(code >> 7 & 0xff) / 2.0);
+            let corner =
+                |side: f64| point(first_three(head)) + steps * (DVec3::from(centre) + side * DVec3::from(size));
             Bounds { low: corner(-1.0), high: corner(1.0) }
         };
         let mut exact = Bounds::EMPTY;

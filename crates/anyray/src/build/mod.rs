@@ -66,14 +66,18 @@ fn append_batch(plan: &mut Plan, heap: &Heap, batch: &Batch<'_>) -> Result<(), E
     let inners = &scratch("the builder's binary nodes", slots, 16)?;
     let parents = &scratch("the builder's parents", slots, 4)?;
     let survivors = &scratch("the builder's clusters", slots - leaf_slots, 64)?;
-    let places = &scratch("the builder's addresses", leaf_slots + slots, 8)?;
+    let places = &scratch("the builder's addresses", leaf_slots + slots, 12)?;
     let staged = &scratch("the builder's wide nodes", batch.staged_total, RECORD_BYTES)?;
     let page = &batch.jobs[0].target.buffer();
 
     gather::append(plan, heap, batch, primitives)?;
     plan.dispatch(Shader::new(&kernels::SAMPLE), bind([spans, primitives, pivots, splitters, counters]), jobs);
     plan.dispatch(Shader::new(&kernels::KEYS), bind([spans, primitives, pivots, splitters, keys]), leaf_tiles);
-    Sort::new(KeyType::U32, keys.slice(..), leaf_slots).argsort(order.slice(..)).bits(tuning::int("LOWBIT", 0)..32).discard_keys().append_to(plan)?;
+    Sort::new(KeyType::U32, keys.slice(..), leaf_slots)
+        .argsort(order.slice(..))
+        .bits(tuning::int("LOWBIT", 0)..32)
+        .discard_keys()
+        .append_to(plan)?;
     let pair = Shader::new(&kernels::PAIR)
         .constant("TUNE_MATCHING_ROUNDS", tuning::int("ROUNDS", 3))
         .constant("TUNE_MAX_AREA_RATIO", tuning::get("RATIO", 1.25));
@@ -81,10 +85,22 @@ fn append_batch(plan: &mut Plan, heap: &Heap, batch: &Batch<'_>) -> Result<(), E
     for (index, level) in batch.levels.iter().enumerate() {
         let radius = if index == 0 { tuning::int("R0", 8) } else { tuning::int("R1", 16) };
         let range = &gpu.constant(&[level.start, level.end]);
-        let cluster = Shader::new(&kernels::CLUSTER).constant("RADIUS", radius).constant("COUNTS_LEAVES", false).constant("TUNE_FREE_ROUNDS", tuning::int("FREE", 48));
+        let cluster = Shader::new(&kernels::CLUSTER)
+            .constant("RADIUS", radius)
+            .constant("COUNTS_LEAVES", false)
+            .constant("TUNE_FREE_ROUNDS", tuning::int("FREE", 48));
         plan.dispatch(cluster, bind([spans, range, boxes, inners, parents, survivors]), level.end - level.start);
     }
-    plan.dispatch(Shader::new(&kernels::COLLAPSE), bind([spans, boxes, inners, counters, places, staged, parents]), tiles);
+    // A large level goes after those above it, which spares each of its nodes the climb to the root.
+    let mut end = tiles;
+    for (index, level) in batch.levels.iter().enumerate().rev() {
+        if index == 0 || batch.levels[index - 1].len() > tuning::int("LARGE", 600) as usize {
+            let range = &gpu.constant(&[level.start, end]);
+            let bindings = bind([spans, boxes, inners, counters, places, staged, parents, range]);
+            plan.dispatch(Shader::new(&kernels::COLLAPSE), bindings, end - level.start);
+            end = level.start;
+        }
+    }
     let emit = Shader::new(&kernels::EMIT).declare(heap::declarations(1, 0, 7, true));
     plan.dispatch(emit, bind([spans, primitives, geometries, boxes, places, staged, counters, page]), tiles);
     Ok(())

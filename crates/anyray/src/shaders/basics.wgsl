@@ -33,22 +33,23 @@ fn anyray_gained_steps(grid: vec3u) -> vec3f {
 }
 
 // A node's other rows are one for each axis, in which word i has a 16-bit code for slot i and one for slot i + 4.
-// A code's sign and lowest bits are the centre of the slot's box. All of it but the sign is the half-size, as an f16.
-const ANYRAY_CENTRE_BITS = (0x8000u + ANYRAY_GRID_REACH - 1u) * 0x10001u;
+// From its top, a code is the sign of the box's centre, 8 bits of half-size, and 7 bits of the centre's magnitude.
+const ANYRAY_CENTRE_BITS = 0x807f807fu;
+
+// Two half-sizes, in half steps, a byte in each 16 bits.
+fn anyray_size_bytes(codes: u32) -> u32 {
+    return (codes >> 7u) & 0x00ff00ffu;
+}
 
 // In steps from the grid's centre.
 fn anyray_box_centres(codes: u32) -> vec2f {
-    // Between 1024 and 2048, an f16's mantissa counts in ones. Denormals would be simpler, but may be flushed.
-    let with_offsets = unpack2x16float((codes & ANYRAY_CENTRE_BITS) | 0x64006400u);
-    return with_offsets - unpack2x16float((codes & 0x80008000u) | 0x64006400u);
+    let magnitudes = vec2f(vec2u(codes, codes >> 16u) & vec2u(0x7fu));
+    return bitcast<vec2f>(bitcast<vec2u>(magnitudes) | (vec2u(codes << 16u, codes) & vec2u(0x80000000u)));
 }
 
-// In steps times ANYRAY_SIZE_UNIT.
+// In half steps.
 fn anyray_box_sizes(codes: u32) -> vec2f {
-    if TUNE_LINEAR {
-        return vec2f(vec2u(codes >> 7u, codes >> 23u) & vec2u(0xffu)) * (0.5 * ANYRAY_SIZE_UNIT);
-    }
-    return abs(unpack2x16float(codes));
+    return vec2f(vec2u(anyray_size_bytes(codes) & 0xffu, anyray_size_bytes(codes) >> 16u));
 }
 
 // Whether every component is a number of smaller magnitude than `limit`. Compilers may assume that no float is NaN or

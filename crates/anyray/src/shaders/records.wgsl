@@ -55,7 +55,7 @@ fn anyray_load_instance_ids(address: u32) -> AnyrayInstanceIds {
 }
 
 // The first three rows of a record as a row-major 3x4 matrix. An instance's placement record holds its transform there;
-// its leaf holds the inverse of the 3x3 part beside the same translation.
+// its leaf holds the inverse, but see ANYRAY_INSTANCE_IS_FAR.
 fn anyray_load_matrix(address: u32) -> mat4x3f {
     return transpose(mat3x4f(
         bitcast<vec4f>(anyray_heap_row(address, 0u)),

@@ -101,16 +101,18 @@ fn id_of(span: Span, tile: u32, tag: u32) -> u32 {
 // Offers this cluster to those ahead of it. Both ends of a pair rank it alike, so the closest pair of all is mutual.
 // Ties favour place ^ 1, so that a run of equal boxes halves in each round.
 fn make_offers(place: u32, own: Bounds, count: u32) {
+    // With no branch and no atomic among them, the areas are worked out side by side.
+    var made: array<u32, RADIUS>;
+    for (var gap = 1u; gap <= RADIUS; gap++) {
+        let area = bitcast<u32>(half_area(join(own, bounds_at((place + gap) % TILE)))) & (0x7fffffffu - OFFER_MASK);
+        made[gap - 1u] = select(ANYRAY_NONE, area | (2u * select(gap, place & 1u, gap == 1u)), place + gap < count);
+    }
     var best = ANYRAY_NONE;
     for (var gap = 1u; gap <= RADIUS; gap++) {
-        if place + gap < count {
-            let area = bitcast<u32>(half_area(join(own, bounds_at(place + gap)))) & (0x7fffffffu - OFFER_MASK);
-            let offer = area | (2u * select(gap, place & 1u, gap == 1u));
-            atomicMin(&offers[place + gap], offer);
-            best = min(best, offer + 1u);
-        }
+        atomicMin(&offers[(place + gap) % TILE], made[gap - 1u]);
+        best = min(best, made[gap - 1u]);
     }
-    atomicMin(&offers[place], best);
+    atomicMin(&offers[place], best | 1u);
 }
 
 fn nearest_to(place: u32) -> u32 {
@@ -236,14 +238,14 @@ fn main(
         }
         workgroupBarrier();
         if lane < count && partner >= lane {
-            let gone = rank_in_tile_set(lane);
+            let gone = ranks_in_tile_set(vec2u(lane, partner));
             if partner > lane {
-                own = merge(span, tile, first_count - count + rank_in_tile_set(partner).x, own, right);
+                own = merge(span, tile, first_count - count + gone.y, own, right);
                 atomicMax(&tallest, own.tag >> HEIGHT_SHIFT);
             }
             put_cluster(lane - gone.x, own);
             if lane == 0u {
-                remaining = count - gone.y;
+                remaining = count - gone.z;
             }
         }
         if COUNTS_LEAVES {

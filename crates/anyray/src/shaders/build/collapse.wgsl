@@ -11,6 +11,8 @@
 @group(0) @binding(4) var<storage, read_write> places: array<Place>;
 @group(0) @binding(5) var<storage, read_write> staged: array<vec4u>;
 @group(0) @binding(6) var<storage> parents: array<u32>;
+// The tiles of this dispatch. Those after them are done.
+@group(0) @binding(7) var<uniform> tiles: vec2u;
 
 const NODES_AT_ONCE = TILE / 8u;
 
@@ -29,40 +31,60 @@ var<workgroup> words: array<atomic<u32>, 13u * NODES_AT_ONCE>;
 
 struct Role {
     is_wide: bool,
-    // Whether it must share its slots evenly, so that the tree stays within ANYRAY_MAX_DEPTH.
+    // Whether its wide node must share its slots evenly, so that the tree stays within ANYRAY_MAX_DEPTH.
     is_even: bool,
+    // How many of that node's slots it fills, and how many levels of nodes may still come under that node.
+    slots: u32,
+    levels_left: u32,
+}
+
+fn pack_role(role: Role) -> u32 {
+    return u32(role.is_even) | (role.slots << 1u) | (role.levels_left << 5u);
+}
+
+fn unpack_role(word: u32) -> Role {
+    return Role(false, (word & 1u) != 0u, (word >> 1u) & 15u, word >> 5u);
+}
+
+// The role of a node that was given `slots` of the wide node that `above` is part of.
+fn take_role(above: Role, slots: u32, plan: u32) -> Role {
+    let levels_left = above.levels_left - 1u;
+    let is_wide = slots == 1u;
+    return Role(
+        is_wide,
+        select(above.is_even, height_of(plan) > 3u * levels_left + 1u, is_wide),
+        select(slots, min(leaves_of(plan), 8u), is_wide),
+        select(above.levels_left, levels_left, is_wide),
+    );
 }
 
 fn role_of(slot: u32, leaf_slots: u32) -> Role {
-    var root = slot;
+    // Climb to the root, or to a node whose role an earlier dispatch found.
+    var top = slot;
     var turns = vec2u();
     var length = 0u;
-    for (var parent = parents[slot]; parent != ANYRAY_NONE; parent = parents[root]) {
+    while top < tiles.y * TILE {
+        let parent = parents[top];
+        if parent == ANYRAY_NONE {
+            break;
+        }
         turns = vec2u((turns.x << 1u) | (parent & 1u), (turns.y << 1u) | (turns.x >> 31u));
-        root = parent >> 1u;
+        top = parent >> 1u;
         length++;
     }
-    var node = inner_at(root);
-    var slots = 1u;
-    var levels_left = ANYRAY_MAX_DEPTH;
-    var is_even = false;
-    for (; ; length--) {
-        let is_wide = slots == 1u;
-        if is_wide {
-            levels_left--;
-            is_even = height_of(node.plan) > 3u * levels_left + 1u;
-            slots = min(leaves_of(node.plan), 8u);
-        }
-        if length == 0u {
-            return Role(is_wide, is_even);
-        }
-        let left = left_share(node.plan, slots, is_even);
+    var node = inner_at(top);
+    var role = take_role(Role(false, false, 1u, ANYRAY_MAX_DEPTH), 1u, node.plan);
+    if top >= tiles.y * TILE {
+        role = unpack_role(places[leaf_slots + top].role);
+    }
+    for (; length > 0u; length--) {
+        let left = left_share(node.plan, role.slots, role.is_even);
         let goes_right = (turns.x & 1u) != 0u;
-        slots = select(left, slots - left, goes_right);
         node = inner_at(select(node.left, node.right, goes_right) - leaf_slots);
+        role = take_role(role, select(left, role.slots - left, goes_right), node.plan);
         turns = vec2u((turns.x >> 1u) | (turns.y << 31u), turns.y >> 1u);
     }
-    return Role();
+    return role;
 }
 
 // The id of the child that is `index` places from the left, of the `count` children of a wide node.
@@ -170,8 +192,8 @@ fn main(
     @builtin(local_invocation_index) lane: u32,
 ) {
     // The upper levels go first, as their nodes are the most scattered and take the longest.
-    let tile = spans[0].tile_total - 1u - workgroup_index(id, counts);
-    if tile >= spans[0].tile_total {
+    let tile = tiles.y - 1u - workgroup_index(id, counts);
+    if tile < tiles.x || tile >= tiles.y {
         return;
     }
     let span = span_of(tile);
@@ -186,6 +208,7 @@ fn main(
     var wide = ANYRAY_NONE;
     if inner.plan != 0u {
         let role = role_of(slot, span.leaf_slots);
+        places[span.leaf_slots + slot].role = pack_role(role);
         if role.is_wide {
             let leaves = leaves_of(inner.plan);
             let offset = atomicAdd(&records[u32(leaves <= 8u)], min(leaves, 8u));

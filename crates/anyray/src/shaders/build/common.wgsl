@@ -128,4 +128,6 @@ fn from_ordered(v: vec3u) -> vec3f {
 struct Place {
     address: u32,
     staged: u32,
+    // An inner node's Role, for the nodes under it that a later dispatch collapses.
+    role: u32,
 }

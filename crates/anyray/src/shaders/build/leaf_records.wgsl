@@ -23,7 +23,12 @@ fn pair_record(first: mat3x3f, apex: vec3u, ids: vec4u) -> Record {
 }
 
 fn instance_record(placement: u32) -> Record {
-    let rows = transpose(invert(anyray_load_matrix(placement)));
+    let transform = anyray_load_matrix(placement);
+    var inverse = invert(transform);
+    if (anyray_load_instance_ids(placement).flags & ANYRAY_INSTANCE_IS_FAR) != 0u {
+        inverse[3] = transform[3];
+    }
+    let rows = transpose(inverse);
     return Record(bitcast<vec4u>(rows[0]), bitcast<vec4u>(rows[1]), bitcast<vec4u>(rows[2]), anyray_heap_row(placement, 3u));
 }
 

@@ -8,7 +8,7 @@ fn fit_grid(bounds: Bounds) -> vec3u {
     let one_end = bitcast<vec3f>(centre);
     let other_end = bitcast<vec3f>(centre | vec3u(0xffu));
     let reach = max(bounds.high - min(one_end, other_end), max(one_end, other_end) - bounds.low);
-    let least_steps = max(reach * (ANYRAY_STEP_GAIN / f32(ANYRAY_GRID_REACH - 1u)), vec3f(LEAST_STEP * ANYRAY_STEP_GAIN));
+    let least_steps = max(reach * (ANYRAY_STEP_GAIN / (ANYRAY_GRID_REACH - 2.0)), vec3f(LEAST_STEP * ANYRAY_STEP_GAIN));
     let exponents = (bitcast<vec3u>(least_steps) + 0x7fffffu) >> vec3u(23u);
     return centre | max(exponents, vec3u(max(max(exponents.x, exponents.y), exponents.z) - ANYRAY_MAX_STEP_RATIO_LOG2));
 }
@@ -20,12 +20,6 @@ fn quantise(grid: vec3u, bounds: Bounds) -> vec3u {
     let high = (bounds.high - bitcast<vec3f>(grid)) * per_step;
     let centre = round((low + high) * 0.5);
     let size = max(high - centre, centre - low) + ANYRAY_BOX_PADDING;
-    let distance = vec3u(abs(centre));
     let sign = select(vec3u(), vec3u(0x8000u), centre < vec3f());
-    if TUNE_LINEAR {
-        return sign | (min(vec3u(ceil(size * 2.0)), vec3u(255u)) << vec3u(7u)) | distance;
-    }
-    // The size as an f16, rounded up, and then up again to the next one that ends in the centre's bits.
-    let least = (bitcast<vec3u>(size * ANYRAY_SIZE_UNIT) + 0x1fffu - ((127u - 15u) << 23u)) >> vec3u(13u);
-    return sign | (least + ((distance - least) & vec3u(ANYRAY_GRID_REACH - 1u)));
+    return sign | (vec3u(ceil(size * 2.0)) << vec3u(7u)) | vec3u(abs(centre));
 }

@@ -14,12 +14,17 @@ fn toggle_in_tile_set(lane: u32) {
     atomicXor(&tile_set[lane >> 5u], 1u << (lane & 31u));
 }
 
-// How many members come before `lane`, and how many there are.
-fn rank_in_tile_set(lane: u32) -> vec2u {
-    var counts = vec2u(countOneBits(atomicLoad(&tile_set[lane >> 5u]) & ((1u << (lane & 31u)) - 1u)), 0u);
+// How many members come before each of `lanes`, and how many there are.
+fn ranks_in_tile_set(lanes: vec2u) -> vec3u {
+    let own_words = vec2u(atomicLoad(&tile_set[lanes.x >> 5u]), atomicLoad(&tile_set[lanes.y >> 5u]));
+    var counts = vec3u(countOneBits(own_words & ((vec2u(1u) << (lanes & vec2u(31u))) - 1u)), 0u);
     for (var word = 0u; word < TILE_SET_WORDS; word++) {
         let members = countOneBits(atomicLoad(&tile_set[word]));
-        counts += vec2u(select(0u, members, word < (lane >> 5u)), members);
+        counts += vec3u(select(vec2u(), vec2u(members), vec2u(word) < (lanes >> vec2u(5u))), members);
     }
     return counts;
+}
+
+fn rank_in_tile_set(lane: u32) -> vec2u {
+    return ranks_in_tile_set(vec2u(lane)).xz;
 }

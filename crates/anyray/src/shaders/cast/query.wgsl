@@ -3,12 +3,11 @@
 // FLAGS are the ray flags. With ANYRAY_FORCE_NO_OPAQUE, each crossing is a candidate, and ray i writes the rows
 // offsets[i]..offsets[i + 1]. The host declares the load_ and store_ functions, which do nothing for an absent buffer.
 
-@group(0) @binding(0) var<uniform> cast_params: CastParams;
-@group(0) @binding(1) var<storage> rays: array<AnyrayRay>;
-
 var<private> stack: AnyrayStack;
+// How many crossings the lane's ray has had.
+var<private> crossings: u32;
 
-fn flags() -> u32 {
+fn queue_flags() -> u32 {
     return FLAGS | anyray_hide(cast_params.cull_mask);
 }
 
@@ -28,27 +27,22 @@ fn write_row(row: u32, hit: AnyrayHit) {
     store_normal(row, normal);
 }
 
-// `earlier` is how many crossings the ray had before this one.
-fn note_crossing(ray: u32, earlier: u32, hit: AnyrayHit) {
-    let row = load_offset(ray) + earlier;
-    if row < load_offset(ray + 1u) {
-        write_row(row, hit);
-    }
+fn queue_begin(walk: ptr<function, AnyrayTraversal>, ray: u32) {
+    crossings = 0u;
+    anyray_begin(walk, load_structure(ray), rays[ray], queue_flags());
 }
 
-fn finish_ray(ray: u32, crossings: u32, hit: AnyrayHit) {
+fn queue_judge(walk: ptr<function, AnyrayTraversal>, ray: u32) {
+    let row = load_offset(ray) + crossings;
+    if row < load_offset(ray + 1u) {
+        write_row(row, (*walk).candidate);
+    }
+    crossings++;
+}
+
+fn queue_finish(ray: u32, hit: AnyrayHit) {
     store_count(ray, crossings);
     if !anyray_has_flag(FLAGS, ANYRAY_FORCE_NO_OPAQUE) {
         write_row(ray, hit);
     }
-}
-
-// Runs a ray that has begun to its end, alone. Returns its crossings.
-fn run_alone(walk: ptr<function, AnyrayTraversal>, ray: u32, earlier: u32) -> u32 {
-    var crossings = earlier;
-    while anyray_proceed(walk, &stack, flags()) {
-        note_crossing(ray, crossings, (*walk).candidate);
-        crossings++;
-    }
-    return crossings;
 }

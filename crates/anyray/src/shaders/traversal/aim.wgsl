@@ -9,8 +9,8 @@ struct AnyrayAim {
     // These rows take a point, relative to the origin, to a plane in which the ray is the point (0, 0).
     across: vec3f,
     up: vec3f,
-    // The axis that the ray runs most nearly along.
-    axis: u32,
+    // This row takes it to the time at which the ray is level with it, on the axis that the ray runs most nearly along.
+    along: vec3f,
 }
 
 // A ray parallel to an axis is tilted by the inverse of this. It drifts out of a box's padding only past 2^44 times the
@@ -29,14 +29,12 @@ fn anyray_to_axis(v: vec3f, axis: u32) -> vec3f {
     return select(select(v, v.zxy, axis == 1u), v.yzx, axis == 2u);
 }
 
-// Prepares for box tests alone, which is all that a top level needs.
-fn anyray_aim_at_boxes(aim: ptr<function, AnyrayAim>, origin: vec3f, direction: vec3f) {
+fn anyray_aim(origin: vec3f, direction: vec3f) -> AnyrayAim {
     let size = abs(direction);
     let backward = direction < vec3f();
     let slowest = max(anyray_largest(size) / ANYRAY_MAX_SLOWNESS_RATIO, 1.0 / ANYRAY_MAX_SLOWNESS);
-    let slowness = 1.0 / max(size, vec3f(slowest));
-    (*aim).origin = origin;
-    (*aim).slowness = select(slowness, -slowness, backward);
+    let unsigned_slowness = 1.0 / max(size, vec3f(slowest));
+    let slowness = select(unsigned_slowness, -unsigned_slowness, backward);
 
     let low_slots = vec3u(ANYRAY_LOW_X_SLOTS, ANYRAY_LOW_Y_SLOTS, ANYRAY_LOW_Z_SLOTS);
     let near = select(low_slots, low_slots ^ vec3u(0xffu), backward);
@@ -44,19 +42,16 @@ fn anyray_aim_at_boxes(aim: ptr<function, AnyrayAim>, origin: vec3f, direction: 
     let z_leads = size.z > max(size.x, size.y);
     let z_trails = size.z <= min(size.x, size.y);
     let xy = select(near.xy, near.yx, y_leads);
-    (*aim).near_slots = select(select(vec3u(xy.x, near.z, xy.y), vec3u(xy, near.z), z_trails), vec3u(near.z, xy), z_leads);
-    (*aim).axis = select(u32(y_leads), 2u, z_leads);
-}
+    let near_slots = select(select(vec3u(xy.x, near.z, xy.y), vec3u(xy, near.z), z_trails), vec3u(near.z, xy), z_leads);
 
-fn anyray_aim_at_triangles(aim: ptr<function, AnyrayAim>, origin: vec3f, direction: vec3f) {
-    anyray_aim_at_boxes(aim, origin, direction);
-    let axis = (*aim).axis;
-    let slowness = anyray_from_axis((*aim).slowness, axis).x;
-    let slopes = anyray_from_axis(direction, axis).yz * slowness;
+    let axis = select(u32(y_leads), 2u, z_leads);
+    let leading = anyray_from_axis(slowness, axis).x;
+    let slopes = anyray_from_axis(direction, axis).yz * leading;
     // Flipping one row for a backward ray makes front faces clockwise in the plane either way.
-    let flip = select(1.0, -1.0, slowness < 0.0);
-    (*aim).across = anyray_to_axis(vec3f(-slopes.x, 1.0, 0.0), axis);
-    (*aim).up = anyray_to_axis(vec3f(-slopes.y * flip, 0.0, flip), axis);
+    let flip = select(1.0, -1.0, leading < 0.0);
+    let across = anyray_to_axis(vec3f(-slopes.x, 1.0, 0.0), axis);
+    let up = anyray_to_axis(vec3f(-slopes.y * flip, 0.0, flip), axis);
+    return AnyrayAim(origin, slowness, near_slots, across, up, anyray_to_axis(vec3f(leading, 0.0, 0.0), axis));
 }
 
 // Of the slots in the non-empty mask `slots`, the bit of the one that the ray is likely to reach first.

@@ -3,7 +3,7 @@
 // When the ray enters the slabs of two slots on one axis, then when it leaves them.
 fn anyray_cross_two(codes: u32, step: f32, middle: f32) -> vec4f {
     let at_centre = fma(anyray_box_centres(codes), vec2f(step), vec2f(middle));
-    let reach = abs(step) / ANYRAY_SIZE_UNIT;
+    let reach = abs(step) * 0.5;
     return fma(anyray_box_sizes(codes).xyxy, vec4f(-reach, -reach, reach, reach), at_centre.xyxy);
 }
 

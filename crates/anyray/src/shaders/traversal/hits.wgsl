@@ -50,7 +50,8 @@ fn anyray_hit_object_to_world(hit: AnyrayHit, top: u32) -> mat4x3f {
 
 fn anyray_hit_world_to_object(hit: AnyrayHit) -> mat4x3f {
     let m = anyray_load_matrix(hit.instance);
-    return mat4x3f(m[0], m[1], m[2], -anyray_turn(m, m[3]));
+    let is_far = anyray_has_flag(anyray_hit_instance(hit).flags, ANYRAY_INSTANCE_IS_FAR);
+    return mat4x3f(m[0], m[1], m[2], select(m[3], -anyray_turn(m, m[3]), is_far));
 }
 
 // The triangle's unit normal in world space, on the side that is its front in object space.

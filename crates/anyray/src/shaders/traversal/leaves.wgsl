@@ -19,7 +19,7 @@ fn anyray_culls_opacity(is_opaque: bool, flags: u32) -> bool {
 fn anyray_take_leaf(walk: ptr<function, AnyrayTraversal>) -> u32 {
     let leaves = (*walk).leaves & 0xffu;
     (*walk).leaves = leaves & (leaves - 1u);
-    return (*walk).leaf_block + firstTrailingBit(leaves);
+    return (*walk).leaf_block + firstLeadingBit(leaves & (0u - leaves));
 }
 
 // Returns whether it stopped at a candidate. If the pair's other triangle is still to come, the leaf stays on the list.
@@ -32,7 +32,7 @@ fn anyray_visit_triangles(walk: ptr<function, AnyrayTraversal>, flags: u32) -> b
     let p1 = anyray_project(aim, pair.v1);
     let p2 = anyray_project(aim, pair.v2);
     let p3 = anyray_project(aim, pair.v3);
-    let crossings = anyray_cross_pair(p0, p1, p2, p3, pair.has_second);
+    let crossings = anyray_cross_pair(p0.xy, p1.xy, p2.xy, p3.xy, pair.has_second);
     let has_first = crossings.first & !anyray_has_flag(leaves, ANYRAY_FIRST_OFFERED);
     if !(has_first | crossings.second) {
         return false;
@@ -42,17 +42,10 @@ fn anyray_visit_triangles(walk: ptr<function, AnyrayTraversal>, flags: u32) -> b
         (*walk).leaves = leaves | ANYRAY_FIRST_OFFERED;
     }
 
-    let b = select(pair.v2, pair.v1, has_first);
-    let c = select(pair.v3, pair.v2, has_first);
-    let found = anyray_locate(
-        vec3f(p0, anyray_from_axis(pair.v0 - aim.origin, aim.axis).x),
-        vec3f(select(p2, p1, has_first), anyray_from_axis(b - aim.origin, aim.axis).x),
-        vec3f(select(p3, p2, has_first), anyray_from_axis(c - aim.origin, aim.axis).x),
-        anyray_from_axis(aim.slowness, aim.axis).x,
-    );
+    let found = anyray_locate(p0, select(p2, p1, has_first), select(p3, p2, has_first));
     let t = found.x;
     let committed = (*walk).committed;
-    if !(t > (*walk).ray.t_min && (t < committed.t || (t == committed.t && anyray_is_hit(committed)))) {
+    if !((t > (*walk).ray.t_min) & ((t < committed.t) | ((t == committed.t) & anyray_is_hit(committed)))) {
         return false;
     }
 

@@ -18,7 +18,7 @@ struct AnyraySlabs {
 fn anyray_slabs(aim: AnyrayAim, grid: vec3u, t_min: f32, t_max: f32) -> AnyraySlabs {
     let steps = anyray_gained_steps(grid) * aim.slowness;
     let middle = (bitcast<vec3f>(grid) - aim.origin) * aim.slowness;
-    let entries = fma(abs(steps), vec3f(-f32(ANYRAY_GRID_REACH) / ANYRAY_STEP_GAIN), middle);
+    let entries = fma(abs(steps), vec3f(-ANYRAY_GRID_REACH / ANYRAY_STEP_GAIN), middle);
     let entry = max(anyray_largest(entries), t_min);
     return AnyraySlabs(steps, middle - entry, t_max - entry, abs(entry) * (2.0 * ANYRAY_SLACK));
 }

@@ -43,10 +43,12 @@ struct AnyrayTraversal {
 
 // Set in `leaves` when the next leaf's first triangle has already been offered as a candidate.
 const ANYRAY_FIRST_OFFERED = 0x100u;
+// `leaves` is this when an instance is finished and the walk has yet to go back to the top level.
+const ANYRAY_LEAVING = 0x200u;
 
 // A walk needs one entry for each level of nodes but the last two, in each of its two structures, and three to
 // remember where it left the top level.
-alias AnyrayStack = array<u32, 2u * (ANYRAY_MAX_DEPTH - 2u) + 3u>;
+alias AnyrayStack = array<u32, 2u * (ANYRAY_MAX_DEPTH - 2u) + 3u + TUNE_STACK>;
 
 fn anyray_has_flag(flags: u32, flag: u32) -> bool {
     return (flags & flag) != 0u;

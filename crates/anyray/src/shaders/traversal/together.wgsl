@@ -2,8 +2,10 @@
 //
 // Lanes only ever wait: each visits the same nodes and leaves in the same order as it would alone.
 
-// Leaves are put off until this many in 32 lanes have one, since a visit costs the same for one lane as for all.
+// Leaves, and moves between levels, are put off until this many in 32 busy lanes have one, since either costs the same
+// for one lane as for all.
 const ANYRAY_LEAF_QUORUM = TUNE_LEAF_QUORUM;
+const ANYRAY_LEVEL_QUORUM = TUNE_LEVEL_QUORUM;
 
 fn anyray_count_lanes(condition: bool, subgroup_size: u32) -> u32 {
     let counts = countOneBits(subgroupBallot(condition));
@@ -18,14 +20,20 @@ fn anyray_step_together(
     busy_lanes: u32,
     subgroup_size: u32,
 ) -> bool {
-    if !anyray_is_at_leaf(walk) && !anyray_is_done(walk) {
+    if !anyray_is_at_leaf(walk) & anyray_has_nodes((*walk).nodes) {
         anyray_visit_node(walk, stack, flags);
     }
-    let is_at_leaf = anyray_is_at_leaf(walk);
+    let is_at_primitive = anyray_is_at_leaf(walk) & !anyray_is_at_top(walk, flags);
     var has_candidate = false;
-    if anyray_count_lanes(is_at_leaf, subgroup_size) * 32u >= busy_lanes * ANYRAY_LEAF_QUORUM && is_at_leaf {
-        has_candidate = anyray_visit_leaf(walk, stack, flags);
+    if (anyray_count_lanes(is_at_primitive, subgroup_size) * 32u >= busy_lanes * ANYRAY_LEAF_QUORUM) & is_at_primitive {
+        has_candidate = anyray_visit_leaf(walk, flags);
     }
-    anyray_unwind(walk, stack, flags);
+    if !anyray_has_flag(flags, ANYRAY_ONE_INSTANCE) {
+        let must_change = anyray_must_change_level(walk);
+        if (anyray_count_lanes(must_change, subgroup_size) * 32u >= busy_lanes * ANYRAY_LEVEL_QUORUM) & must_change {
+            anyray_change_level(walk, stack, flags);
+        }
+    }
+    anyray_unwind(walk, stack);
     return has_candidate;
 }

@@ -4,9 +4,9 @@
 const ANYRAY_LEAST_WEIGHT = 0x1p-120f;
 
 // Every vertex goes through the same operations, so triangles that share one see it in the same place.
-fn anyray_project(aim: AnyrayAim, vertex: vec3f) -> vec2f {
+fn anyray_project(aim: AnyrayAim, vertex: vec3f) -> vec3f {
     let relative = vertex - aim.origin;
-    return vec2f(anyray_dot(relative, aim.across), anyray_dot(relative, aim.up));
+    return vec3f(anyray_dot(relative, aim.across), anyray_dot(relative, aim.up), anyray_dot(relative, aim.along));
 }
 
 // What the ray's line does at a pair of triangles.
@@ -18,11 +18,11 @@ struct AnyrayCrossings {
     first_is_front: bool,
 }
 
-// Of the edges with a bit in `ties`, the anticlockwise ones: the four outer edges, then the shared one. One edge at a time
-// keeps this rare path from setting the kernel's number of registers.
-fn anyray_settle_ties(p0: vec2f, p1: vec2f, p2: vec2f, p3: vec2f, ties: u32) -> u32 {
+// A bit for each anticlockwise edge: the outer ones, then the shared one. Taking one edge at a time keeps this rare path
+// from setting the kernel's number of registers.
+fn anyray_exact_sides(p0: vec2f, p1: vec2f, p2: vec2f, p3: vec2f, has_second: bool) -> u32 {
     var sides = 0u;
-    for (var left = ties; left != 0u; left &= left - 1u) {
+    for (var left = select(0x13u, 0x1fu, has_second); left != 0u; left &= left - 1u) {
         let edge = left & (0u - left);
         let start = select(select(select(p2, p3, edge == 8u), p1, edge == 2u), p0, edge == 1u);
         let end = select(select(select(p0, p3, edge == 4u), p2, edge == 2u), p1, edge == 1u);
@@ -43,9 +43,9 @@ fn anyray_cross_pair(p0: vec2f, p1: vec2f, p2: vec2f, p3: vec2f, has_second: boo
     var shared_edge = e20.x > e20.y;
     var has_first = true;
     if any(lefts == rights) | (e20.x == e20.y) {
-        let sides = anyray_settle_ties(p0, p1, p2, p3, dot(vec4u(lefts == rights), vec4u(1u, 2u, 4u, 8u)) | (u32(e20.x == e20.y) << 4u));
-        outer |= (vec4u(sides) & vec4u(1u, 2u, 4u, 8u)) != vec4u();
-        shared_edge |= (sides & 16u) != 0u;
+        let sides = anyray_exact_sides(p0, p1, p2, p3, has_second);
+        outer = (vec4u(sides) & vec4u(1u, 2u, 4u, 8u)) != vec4u();
+        shared_edge = (sides & 16u) != 0u;
         // An edge that the ray sees as a point has no sides.
         has_first = any(p0 != p2);
     }
@@ -63,9 +63,8 @@ fn anyray_edge_weight(a: vec2f, b: vec2f) -> f32 {
 }
 
 // Where the ray's line crosses a triangle that it is known to cross: (t, weight of b, weight of c).
-// The points are projected, with their offsets from the ray's origin along its main axis in z.
-fn anyray_locate(a: vec3f, b: vec3f, c: vec3f, slowness: f32) -> vec3f {
+fn anyray_locate(a: vec3f, b: vec3f, c: vec3f) -> vec3f {
     let weights = vec3f(anyray_edge_weight(b.xy, c.xy), anyray_edge_weight(c.xy, a.xy), anyray_edge_weight(a.xy, b.xy));
     let uv = weights.yz * (1.0 / (weights.x + weights.y + weights.z));
-    return vec3f(fma(uv.x, b.z - a.z, fma(uv.y, c.z - a.z, a.z)) * slowness, uv);
+    return vec3f(fma(uv.x, b.z - a.z, fma(uv.y, c.z - a.z, a.z)), uv);
 }

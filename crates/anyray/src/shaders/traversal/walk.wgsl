@@ -48,12 +48,13 @@ fn anyray_begin(walk: ptr<function, AnyrayTraversal>, structure: u32, ray: Anyra
     }
     // A lone instance is entered at once: its own root tests the same bounds more tightly.
     let link = anyray_heap_row(structure, 0u).w;
+    var local = ray;
     if !anyray_link_is_full(link) && anyray_link_leaves(link) == 1u {
-        _ = anyray_enter_instance(walk, structure + anyray_link_block(link), flags);
+        _ = anyray_enter_instance(walk, &local, structure + anyray_link_block(link), flags);
     } else if !anyray_has_flag(flags, ANYRAY_ONE_INSTANCE) {
-        anyray_aim_world(walk);
         (*walk).nodes = ANYRAY_ROOT_ONLY;
     }
+    (*walk).aim = anyray_aim(local.origin, local.direction);
 }
 
 // Starts a walk at the bottom level whose address is `structure`, with a ray in its own space.
@@ -61,31 +62,19 @@ fn anyray_begin_bottom(walk: ptr<function, AnyrayTraversal>, structure: u32, ray
     let kind = anyray_heap_row(structure + ANYRAY_HEADER, 0u).w;
     anyray_reset(walk, structure, kind, ray);
     if anyray_is_valid(ray) && !anyray_skips_kind(kind, flags) {
-        anyray_aim_object(walk, ray.origin, ray.direction);
+        (*walk).aim = anyray_aim(ray.origin, ray.direction);
+        (*walk).nodes = ANYRAY_ROOT_ONLY;
     }
 }
 
-fn anyray_aim_world(walk: ptr<function, AnyrayTraversal>) {
-    var aim = (*walk).aim;
-    anyray_aim_at_boxes(&aim, (*walk).ray.origin, (*walk).ray.direction);
-    (*walk).aim = aim;
-}
-
-fn anyray_aim_object(walk: ptr<function, AnyrayTraversal>, origin: vec3f, direction: vec3f) {
-    var aim: AnyrayAim;
-    anyray_aim_at_triangles(&aim, origin, direction);
-    (*walk).aim = aim;
-    (*walk).nodes = ANYRAY_ROOT_ONLY;
-    (*walk).leaves = 0u;
-}
-
-// Moves into the instance whose leaf is at `address`, unless the ray cannot see it.
-fn anyray_enter_instance(walk: ptr<function, AnyrayTraversal>, address: u32, flags: u32) -> bool {
+// Moves the walk, and `ray`, into the instance whose leaf is at `address`, unless the ray cannot see it.
+fn anyray_enter_instance(walk: ptr<function, AnyrayTraversal>, ray: ptr<function, AnyrayRay>, address: u32, flags: u32) -> bool {
     let ids = anyray_load_instance_ids(address);
-    let inverse = anyray_load_matrix(address);
-    // Translating first keeps the precision of instances that are far from the world's origin.
-    let origin = anyray_turn(inverse, (*walk).ray.origin - inverse[3]);
-    let direction = anyray_turn(inverse, (*walk).ray.direction);
+    let m = anyray_load_matrix(address);
+    let is_far = anyray_has_flag(ids.flags, ANYRAY_INSTANCE_IS_FAR);
+    let start = select((*ray).origin, (*ray).origin - m[3], is_far);
+    let origin = fma(m[0], start.xxx, select(m[3], vec3f(), is_far)) + fma(m[1], start.yyy, m[2] * start.z);
+    let direction = anyray_turn(m, (*ray).direction);
     let kind = select(ANYRAY_KIND_TRIANGLES, ANYRAY_KIND_BOXES, anyray_has_flag(ids.flags, ANYRAY_INSTANCE_OF_BOXES));
     let is_visible = ((ids.mask & ~(flags >> ANYRAY_MASK_SHIFT)) != 0u) & !anyray_skips_kind(kind, flags)
         & anyray_can_aim(origin, direction);
@@ -94,38 +83,54 @@ fn anyray_enter_instance(walk: ptr<function, AnyrayTraversal>, address: u32, fla
         (*walk).kind = kind;
         (*walk).instance = address;
         (*walk).instance_flags = ids.flags;
-        anyray_aim_object(walk, origin, direction);
+        (*walk).nodes = ANYRAY_ROOT_ONLY;
+        (*walk).leaves = 0u;
+        (*ray).origin = origin;
+        (*ray).direction = direction;
     }
     return is_visible;
 }
 
-fn anyray_visit_instance(walk: ptr<function, AnyrayTraversal>, stack: ptr<private, AnyrayStack>, flags: u32) {
-    let slot = anyray_nearest_slot((*walk).aim.near_slots, (*walk).leaves);
-    (*walk).leaves ^= slot;
-    let nodes = (*walk).nodes;
-    let leaves = (*walk).leaves;
-    let depth = (*walk).depth;
-    // With nothing left in the top level, the walk never has to come back to it.
-    let must_return = depth > 0u || !anyray_is_done(walk);
-    if anyray_enter_instance(walk, (*walk).leaf_block + firstLeadingBit(slot), flags) && must_return {
-        (*stack)[depth] = nodes;
-        (*stack)[depth + 1u] = (*walk).leaf_block;
-        (*stack)[depth + 2u] = leaves;
-        (*walk).depth = depth + 3u;
-        (*walk).top_depth = depth + 3u;
+// Whether the walk is at an instance's leaf, or has just finished an instance and has more to do.
+fn anyray_must_change_level(walk: ptr<function, AnyrayTraversal>) -> bool {
+    if anyray_is_done(walk) & ((*walk).top_depth != 0u) & ((*walk).depth == (*walk).top_depth) {
+        (*walk).leaves = ANYRAY_LEAVING;
+        (*walk).kind = ANYRAY_KIND_INSTANCES;
     }
+    return anyray_is_at_leaf(walk) & ((*walk).kind == ANYRAY_KIND_INSTANCES);
 }
 
-fn anyray_leave_instance(walk: ptr<function, AnyrayTraversal>, stack: ptr<private, AnyrayStack>) {
-    let depth = (*walk).depth - 3u;
-    (*walk).nodes = (*stack)[depth];
-    (*walk).leaf_block = (*stack)[depth + 1u];
-    (*walk).leaves = (*stack)[depth + 2u];
-    (*walk).depth = depth;
-    (*walk).top_depth = 0u;
-    (*walk).structure = (*walk).top;
-    (*walk).kind = ANYRAY_KIND_INSTANCES;
-    anyray_aim_world(walk);
+// Leaves a finished instance, enters the next, or both. They share one function so that lanes share the new aim's cost.
+fn anyray_change_level(walk: ptr<function, AnyrayTraversal>, stack: ptr<private, AnyrayStack>, flags: u32) {
+    var near_slots = (*walk).aim.near_slots;
+    if (*walk).leaves == ANYRAY_LEAVING {
+        (*walk).depth -= 3u;
+        (*walk).nodes = (*stack)[(*walk).depth];
+        (*walk).leaf_block = (*stack)[(*walk).depth + 1u];
+        let bytes = (*stack)[(*walk).depth + 2u];
+        (*walk).leaves = bytes & 0xffu;
+        near_slots = (vec3u(bytes) >> vec3u(8u, 16u, 24u)) & vec3u(0xffu);
+        (*walk).top_depth = 0u;
+        (*walk).structure = (*walk).top;
+    }
+    var ray = (*walk).ray;
+    if anyray_is_at_leaf(walk) {
+        let slot = anyray_nearest_slot(near_slots, (*walk).leaves);
+        (*walk).leaves ^= slot;
+        let nodes = (*walk).nodes;
+        let bytes = (*walk).leaves + dot(near_slots, vec3u(1u << 8u, 1u << 16u, 1u << 24u));
+        let depth = (*walk).depth;
+        // With nothing left in the top level, the walk never has to come back to it.
+        let must_return = (depth > 0u) | !anyray_is_done(walk);
+        if anyray_enter_instance(walk, &ray, (*walk).leaf_block + firstLeadingBit(slot), flags) & must_return {
+            (*stack)[depth] = nodes;
+            (*stack)[depth + 1u] = (*walk).leaf_block;
+            (*stack)[depth + 2u] = bytes;
+            (*walk).depth = depth + 3u;
+            (*walk).top_depth = depth + 3u;
+        }
+    }
+    (*walk).aim = anyray_aim(ray.origin, ray.direction);
 }
 
 // Whether the next thing to visit is a leaf, which comes before any node.
@@ -161,40 +166,36 @@ fn anyray_visit_node(walk: ptr<function, AnyrayTraversal>, stack: ptr<private, A
     (*walk).leaves = touched & anyray_link_leaves(link);
 }
 
-// Visits the next leaf, and returns whether it stopped at a candidate. The walk must be at a leaf.
-fn anyray_visit_leaf(walk: ptr<function, AnyrayTraversal>, stack: ptr<private, AnyrayStack>, flags: u32) -> bool {
-    if anyray_is_at_top(walk, flags) {
-        anyray_visit_instance(walk, stack, flags);
-        return false;
-    }
+// Visits the next triangles or box, and returns whether it stopped at a candidate. The walk must be at such a leaf.
+fn anyray_visit_leaf(walk: ptr<function, AnyrayTraversal>, flags: u32) -> bool {
     if !anyray_has_flag(flags, ANYRAY_SKIP_AABBS) && (*walk).kind == ANYRAY_KIND_BOXES {
         return anyray_visit_box(walk, flags);
     }
     return anyray_visit_triangles(walk, flags);
 }
 
-// Takes more work off the stack if the visits so far left none. It must follow each visit, or a node's and a leaf's.
-fn anyray_unwind(walk: ptr<function, AnyrayTraversal>, stack: ptr<private, AnyrayStack>, flags: u32) {
-    let has_top = !anyray_has_flag(flags, ANYRAY_ONE_INSTANCE);
-    if has_top && anyray_is_done(walk) && (*walk).top_depth != 0u && (*walk).depth == (*walk).top_depth {
-        anyray_leave_instance(walk, stack);
-    }
-    if anyray_is_done(walk) && (*walk).depth > 0u {
+// Takes more work off the stack if the visits so far left none. It ends each step.
+fn anyray_unwind(walk: ptr<function, AnyrayTraversal>, stack: ptr<private, AnyrayStack>) {
+    if anyray_is_done(walk) & ((*walk).depth > 0u) {
         (*walk).depth--;
         (*walk).nodes = (*stack)[(*walk).depth];
     }
 }
 
-// Visits at most one node and one leaf, and returns whether it stopped at a candidate. The walk must not be done.
+// Visits at most one node and one leaf of each level, and returns whether it stopped at a candidate. The walk must not
+// be done.
 fn anyray_step(walk: ptr<function, AnyrayTraversal>, stack: ptr<private, AnyrayStack>, flags: u32) -> bool {
     if !anyray_is_at_leaf(walk) {
         anyray_visit_node(walk, stack, flags);
     }
     var has_candidate = false;
-    if anyray_is_at_leaf(walk) {
-        has_candidate = anyray_visit_leaf(walk, stack, flags);
+    if anyray_is_at_leaf(walk) & !anyray_is_at_top(walk, flags) {
+        has_candidate = anyray_visit_leaf(walk, flags);
     }
-    anyray_unwind(walk, stack, flags);
+    if !anyray_has_flag(flags, ANYRAY_ONE_INSTANCE) && anyray_must_change_level(walk) {
+        anyray_change_level(walk, stack, flags);
+    }
+    anyray_unwind(walk, stack);
     return has_candidate;
 }
 

@@ -12,12 +12,6 @@ struct Case {
 fn main(@builtin(global_invocation_id) id: vec3u) {
     let ray = cases[id.x].ray;
     let node = cases[id.x].node;
-    var aim: AnyrayAim;
-    anyray_aim_at_boxes(&aim, ray.origin, ray.direction);
-    touched[id.x] = anyray_test_boxes(
-        anyray_slabs(aim, node[0].xyz, ray.t_min, ray.t_max),
-        anyray_facing_planes(node[1], aim.slowness.x),
-        anyray_facing_planes(node[2], aim.slowness.y),
-        anyray_facing_planes(node[3], aim.slowness.z),
-    );
+    let slabs = anyray_slabs(anyray_aim(ray.origin, ray.direction), node[0].xyz, ray.t_min, ray.t_max);
+    touched[id.x] = anyray_test_boxes(slabs, node[1], node[2], node[3]);
 }
