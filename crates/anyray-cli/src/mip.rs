@@ -1,8 +1,9 @@
 //! `anyray mip`: an image and its mip levels, as a KTX2 file.
 
+mod input;
 mod ktx2;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use anyray_gpu::{
@@ -10,7 +11,7 @@ use anyray_gpu::{
     wgpu::{self, Features, TextureFormat},
 };
 use anyray_mip::Options;
-use image::{DynamicImage, ImageReader};
+use image::DynamicImage;
 use pollster::block_on;
 
 use self::ktx2::Format;
@@ -54,7 +55,9 @@ pub fn run(args: &Args, gpu: &GpuArgs) -> Result<()> {
     let output = Output::claim(&args.output)?;
     let features = Features::TEXTURE_FORMAT_16BIT_NORM;
     let gpu = block_on(Gpu::open(&anyray_gpu::Options { features, ..gpu.options()? }))?;
-    let image = read(&args.input, &gpu).with_context(|| format!("cannot read {}", args.input.display()))?;
+    let largest_side = gpu.device().limits().max_texture_dimension_2d;
+    let image =
+        input::read(&args.input, largest_side).with_context(|| format!("cannot read {}", args.input.display()))?;
     let size = wgpu::Extent3d { width: image.width(), height: image.height(), depth_or_array_layers: 1 };
     let (format, texels) = texels(image, !args.linear && args.filter != Filter::Normals);
 
@@ -69,18 +72,6 @@ pub fn run(args: &Args, gpu: &GpuArgs) -> Result<()> {
     let options = Options { filter, srgb, alpha_coverage: args.alpha_coverage, ..Options::default() };
     let levels = chain(&gpu, size, format, texels, &options)?;
     output.write(|file| Ok(ktx2::write(file, format, [size.width, size.height], &levels)?))
-}
-
-/// Decodes an image, once its header shows that it fits in a texture.
-fn read(path: &Path, gpu: &Gpu) -> Result<DynamicImage> {
-    let reader = || ImageReader::open(path)?.with_guessed_format();
-    let (width, height) = reader()?.into_dimensions()?;
-    let most = gpu.device().limits().max_texture_dimension_2d;
-    let fits = width.min(height) > 0 && width.max(height) <= most;
-    ensure!(fits, "it is {width}x{height}, and this GPU's textures have 1 to {most} texels a side");
-    let mut reader = reader()?;
-    reader.no_limits();
-    Ok(reader.decode()?)
 }
 
 /// The image as RGBA, in a format that loses none of it.

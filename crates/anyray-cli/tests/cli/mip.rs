@@ -66,6 +66,16 @@ fn floats_keep_their_range() {
 }
 
 #[test]
+fn an_exr_of_one_channel_is_grey() {
+    use exr::prelude::*;
+    let workspace = Workspace::new();
+    let depths = SpecificChannels::build().with_channel("Z").with_pixel_fn(|at| ([7.5f32, 3.0, 9.0][at.x()],));
+    Image::from_channels((3, 1), depths).write().to_file(workspace.path("depth.exr")).unwrap();
+    let found = levels(&workspace, "depth.exr --filter min", Format::R32G32B32A32_SFLOAT, [3, 1]);
+    assert_eq!(floats(&found[1]), [3.0, 3.0, 3.0, 1.0]);
+}
+
+#[test]
 fn sixteen_bits_are_kept() {
     let workspace = Workspace::new();
     ImageBuffer::from_fn(2, 1, |x, _| Luma([[0x8000u16, 0x8002][x as usize]]))
