@@ -171,7 +171,9 @@ impl<'a> Walk<'a> {
                 self.statistics.leaf_cost += stored.half_area();
                 self.leaf(child)?
             };
-            if !stored.contains(content) {
+            // The box test relies on the padding, of which the builder's own rounding may take a trace.
+            let padding = steps * (f64::from(ANYRAY_BOX_PADDING) - 1e-4);
+            if !stored.contains(Bounds { low: content.low - padding, high: content.high + padding }) {
                 return Err(Fault::NotContained(child));
             }
             exact = exact.join(content);

@@ -15,6 +15,8 @@ use super::{
 pub const U: f64 = f32::EPSILON as f64 / 2.0;
 /// The triangle test sees a vertex within this share of its distance from the ray's origin.
 const VERTEX_ERROR: f64 = 16.0 * U;
+/// An instance that would drift by more than this share of its size is translated in a way that does not drift.
+const MAX_DRIFT: f64 = 1.0 / 2048.0;
 
 /// A true value, and how far from it a computed one may be.
 #[derive(Clone, Copy, Debug)]
@@ -49,10 +51,12 @@ struct Placement {
     terms: DMat3,
     /// The inverse's own error moves a vertex by at most this share of its distance from the object's origin.
     vertex_error: f64,
+    /// How far rounding in the translation moves the whole object.
+    drift: f64,
 }
 
 impl Placement {
-    fn new(transform: DAffine3) -> Self {
+    fn new(transform: DAffine3, mesh: &[Part]) -> Self {
         let (m, size) = (transform.matrix3.abs(), transform.matrix3.determinant().abs());
         let cross = |a: DVec3, b: DVec3| a.yzx() * b.zxy() + a.zxy() * b.yzx();
         let cofactors =
@@ -60,7 +64,12 @@ impl Placement {
         let cancellation = m.x_axis.dot(cofactors.x_axis) / size;
         let terms = if transform == DAffine3::IDENTITY { DMat3::ZERO } else { cofactors.transpose() / size };
         let vertex_error = (9.0 + 5.0 * cancellation) * U * (terms * m * DVec3::ONE).max_element();
-        Self { inverse: transform.matrix3.inverse(), translation: transform.translation, terms, vertex_error }
+        let (inverse, translation) = (transform.matrix3.inverse(), transform.translation);
+        let corners = || mesh.iter().flat_map(Part::active).flatten();
+        let extent = corners().fold(Vec3::MIN, Vec3::max) - corners().fold(Vec3::MAX, Vec3::min);
+        let drift = 8.0 * U * (inverse.abs() * translation.abs()).max_element();
+        let is_far = drift > 1.01 * MAX_DRIFT * f64::from(extent.max_element());
+        Self { inverse, translation, terms, vertex_error, drift: if is_far { 0.0 } else { drift } }
     }
 }
 
@@ -95,7 +104,7 @@ impl<'a> View<'a> {
             origin: placement.inverse * origin,
             direction: placement.inverse * direction,
             axis: (placement.inverse * direction).abs().max_position(),
-            origin_error: 4.0 * U * (placement.terms * origin.abs()).max_element(),
+            origin_error: placement.drift + 4.0 * U * (placement.terms * origin.abs()).max_element(),
             direction_error: 3.0 * U * (placement.terms * direction.abs()).max_element(),
         }
     }
@@ -195,7 +204,7 @@ impl Expected {
         let is_seen = |(_, instance, _): &(_, &Instance, _)| instance.mask & cull_mask != 0;
         let mut crossings = vec![Vec::new(); rays.len()];
         for (index, instance, transform) in world.active_instances().filter(is_seen) {
-            let placement = Placement::new(transform);
+            let placement = Placement::new(transform, &world.meshes[instance.mesh]);
             for (ray, found) in rays.iter().zip(&mut crossings).filter(|(ray, _)| is_valid(ray)) {
                 let view = View::new(ray, &placement);
                 for (geometry, part) in (0..).zip(&world.meshes[instance.mesh]) {

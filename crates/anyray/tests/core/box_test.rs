@@ -16,8 +16,10 @@ use crate::common::{
 static TEST_BOXES: Module = Module::new("test_boxes", &[], include_str!("shaders/test_boxes.wgsl"));
 
 const CASES: usize = 1 << 17;
+/// The steps by which a stored box is larger than its content, at the least.
+const PADDING: f64 = 0.7;
 /// A box that a ray would miss even if it grew by this many steps, and by this share of its distance, must be culled.
-const LOOSEST: (f64, f64) = (1.0, 256.0 * U);
+const LOOSEST: (f64, f64) = (2.0 * PADDING, 256.0 * U);
 /// How far the triangle test may see a crossing from where it is, in the same terms. The box test must allow for it.
 const TRIANGLE_ERROR: (f64, f64) = (0.016, 16.0 * U);
 
@@ -27,7 +29,7 @@ const TRIANGLE_ERROR: (f64, f64) = (0.016, 16.0 * U);
 struct Case {
     ray: Ray,
     grid: [u32; 4],
-    planes: [[u8; 16]; 3],
+    codes: [[u16; 8]; 3],
 }
 
 impl Case {
@@ -39,9 +41,11 @@ impl Case {
             let origin = rng.between(-1.0, 1.0) * rng.magnitude(0.0, 20.0) * 2f32.powi(largest);
             case.grid[axis] = origin.to_bits() & !0xff | (127 + 24 + largest - rng.i32(0..=spread)) as u32;
             for slot in 0..8 {
-                // Errors grow with a plane's number, so the highest are drawn most.
-                let [a, b] = [(); 2].map(|()| [rng.u8(..), rng.u8(240..), 0, 255][rng.usize(..4)]);
-                (case.planes[axis][slot], case.planes[axis][slot + 8]) = (a.min(b), a.max(b));
+                // Errors grow toward the ends of the grid, so those are drawn most.
+                let [a, b] = [(); 2].map(|()| [rng.i32(-126..=126), rng.i32(110..=126), -126, 126][rng.usize(..4)]);
+                let centre = a.midpoint(b);
+                let half_steps = 2 * (a.max(b) - centre).max(centre - a.min(b)) + rng.i32(2..=3);
+                case.codes[axis][slot] = u16::from(centre < 0) << 15 | (half_steps << 7 | centre.abs()) as u16;
             }
         }
 
@@ -66,9 +70,13 @@ impl Case {
         [0, 1, 2].map(|axis| 2f64.powi((self.grid[axis] & 0xff) as i32 - 127 - 24)).into()
     }
 
+    /// The largest box that a slot may hold.
     fn corners(&self, slot: usize) -> [DVec3; 2] {
-        let origin = DVec3::from([0, 1, 2].map(|axis| f32::from_bits(self.grid[axis]).into()));
-        [slot, slot + 8].map(|byte| origin + self.steps() * DVec3::from(self.planes.map(|row| row[byte].into())))
+        let middle = DVec3::from([0, 1, 2].map(|axis| f32::from_bits(self.grid[axis]).into()));
+        let codes = self.codes.map(|row| row[slot % 4 * 2 + slot / 4]);
+        let centre = DVec3::from(codes.map(|code| f64::from(code & 0x7f) * if code >> 15 == 1 { -1.0 } else { 1.0 }));
+        let size = DVec3::from(codes.map(|code| f64::from(code >> 7 & 0xff) / 2.0 - PADDING));
+        [centre - size, centre + size].map(|corner| middle + self.steps() * corner)
     }
 
     /// Whether the ray touches a slot's box when that grows by some steps, and its times by a share of themselves.

@@ -107,6 +107,13 @@ fn tiny_triangles_far_from_the_origin() {
 }
 
 #[test]
+fn instances_at_every_distance_from_the_origin() {
+    let rng = &mut seeded(12);
+    let instances = (0..80).map(|i| placed(0, rng.transform((i as f32 / 4.0).exp2()))).collect();
+    check_aimed(rng, World { meshes: vec![vec![blob(2)]], instances });
+}
+
+#[test]
 fn triangles_whose_sizes_span_thirty_powers_of_two() {
     let rng = &mut seeded(9);
     let draw = |_| {

@@ -40,7 +40,7 @@ fn damage_to_a_bottom_level_is_found() {
     let after = |damage: fn(&mut [Record])| fault_after(&built, built.blases[0].handle().unwrap(), damage);
     let stray_vertex = after(|records| records[block(&records[0])][0] = 2f32.to_bits());
     assert!(matches!(stray_vertex, Fault::NotContained(_)), "{stray_vertex}");
-    let tighter_box = after(|records| records[0][6] -= 2);
+    let tighter_box = after(|records| records[0][6] -= 1 << 7);
     assert!(matches!(tighter_box, Fault::NotContained(_)), "{tighter_box}");
     assert_eq!(after(|records| records[1][4] = (-1f32).to_bits()), Fault::NotContained(0));
     assert_eq!(after(|records| records[0][0] -= 9), Fault::UnevenGrid(0));
