@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use exr::meta::MetaData;
 use glam::Vec3;
 use image::ImageFormat;
 
@@ -44,7 +45,18 @@ impl Environment {
 fn decode(file: &Encoded) -> Result<Environment> {
     let format = image::guess_format(&file.bytes).ok();
     ensure!(matches!(format, Some(ImageFormat::Hdr | ImageFormat::OpenExr)), "not a Radiance HDR or OpenEXR image");
-    limits::expansion_of(file.bytes.len() as u64).check(file.texel_count()? * size_of::<Vec3>() as u64)?;
+    let limit = limits::expansion_of(file.bytes.len() as u64);
+    limit.check(file.texel_count()? * size_of::<Vec3>() as u64)?;
+    if format == Some(ImageFormat::OpenExr) {
+        // The pixels that it stores, and so the blocks that are unpacked, can reach far past the picture.
+        let metadata = MetaData::read_from_buffered(&*file.bytes, false).map_err(|error| malformed!("{error}"))?;
+        limit.check_sum(
+            metadata
+                .headers
+                .iter()
+                .map(|header| (header.layer_size.area() as u64).saturating_mul(header.channels.bytes_per_pixel as u64)),
+        )?;
+    }
     let image = file.reader()?.decode().map_err(image_error)?.into_rgb32f();
     let (width, height) = image.dimensions();
     let mut texels: Vec<Vec3> = bytemuck::pod_collect_to_vec(image.as_raw());

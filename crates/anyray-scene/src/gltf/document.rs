@@ -142,9 +142,10 @@ pub(super) fn valid<T: Copy>(value: &Checked<T>, what: &str) -> Result<T> {
     }
 }
 
-/// Rewrites two valid things that `gltf_json` refuses: a scene without nodes, and an animation channel that targets
-/// something other than a node.
+/// Rewrites valid things that `gltf_json` refuses: an integer written as `1.0` or `1e3`, a scene without nodes, and an
+/// animation channel that targets something other than a node.
 fn fit_to_types(json: &mut Value) {
+    make_integers(json);
     fn array<'a>(value: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut Vec<Value>> {
         value.get_mut(key).and_then(Value::as_array_mut).into_iter()
     }
@@ -153,6 +154,21 @@ fn fit_to_types(json: &mut Value) {
     }
     for channels in array(json, "animations").flatten().flat_map(|animation| array(animation, "channels")) {
         channels.retain(|channel| !channel["target"]["node"].is_null());
+    }
+}
+
+/// The parser has already bounded the depth.
+fn make_integers(json: &mut Value) {
+    match json {
+        Value::Array(items) => items.iter_mut().for_each(make_integers),
+        Value::Object(items) => items.values_mut().for_each(make_integers),
+        Value::Number(number) if number.is_f64() => {
+            let is_whole = |value: &f64| value.is_sign_positive() && *value == *value as u64 as f64;
+            if let Some(whole) = number.as_f64().filter(is_whole) {
+                *number = (whole as u64).into();
+            }
+        }
+        _ => {}
     }
 }
 

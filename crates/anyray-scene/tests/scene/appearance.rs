@@ -134,6 +134,8 @@ fn ply_face_attributes() {
 
 #[test]
 fn environments() {
+    use exr::prelude::{Encoding, Image, SpecificChannels, WritableImage};
+
     let encode = |format, values: &[f32]| {
         let mut bytes = std::io::Cursor::new(Vec::new());
         DynamicImage::from(Rgb32FImage::from_raw(1, 2, values.to_vec()).unwrap()).write_to(&mut bytes, format).unwrap();
@@ -149,6 +151,13 @@ fn environments() {
     let exr = |last| Environment::from_bytes("sky", &encode(ImageFormat::OpenExr, &[1.0, 1.0, 1.0, 1.0, 1.0, last]));
     assert_eq!(exr(-0.5).unwrap().texels[1], Vec3::new(1.0, 1.0, 0.0));
     assert_error(exr(f32::INFINITY), "column 0, row 1");
+    let mut wide = Vec::new();
+    let rows =
+        Image::from_encoded_channels((1, 2), Encoding::SMALL_LOSSLESS, SpecificChannels::rgb(|_| (0f32, 0f32, 0f32)));
+    rows.write().to_buffered(std::io::Cursor::new(&mut wide)).unwrap();
+    let window = wide.array_windows().position(|text| text == b"dataWindow\0box2i\0").unwrap() + 17 + 4;
+    wide[window + 8..window + 12].copy_from_slice(&1_000_000_000i32.to_le_bytes());
+    assert_error(Environment::from_bytes("sky", &wide), "bytes once decoded");
     assert_error(Environment::from_bytes("sky", &png(&[[0; 4]])), "not a Radiance HDR or OpenEXR image");
     assert_error(
         Environment::from_bytes("sky", b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 99999 +X 99999\n"),

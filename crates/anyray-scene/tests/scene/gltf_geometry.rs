@@ -185,3 +185,14 @@ fn draco() {
         assert_near(uv, [position.x / 2.0, position.y / 4.0]);
     }
 }
+
+#[test]
+fn integers_may_have_a_point() {
+    let plain = Gltf::new(&TRIANGLE);
+    let mut pointed = plain.clone();
+    for pointer in ["/accessors/0/count", "/accessors/0/componentType", "/buffers/0/byteLength", "/nodes/0/mesh"] {
+        let value = pointed.json.pointer_mut(pointer).unwrap();
+        *value = json!(value.as_f64().unwrap());
+    }
+    assert_eq!(pointed.load(), plain.load());
+}
