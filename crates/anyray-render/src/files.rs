@@ -1,7 +1,8 @@
 //! Pictures as PNG and OpenEXR.
 
-use std::io::{BufRead, Read, Seek, Write};
+use std::io::{BufRead, Read, Seek, SeekFrom, Write};
 
+use exr::meta::header::Header;
 use exr::prelude::{
     AnyChannel, AnyChannels, AttributeValue, Encoding, FlatSamples, Image, Layer, LayerAttributes, MetaData,
     ReadChannels, ReadLayers, Text, WritableImage,
@@ -16,14 +17,20 @@ const DEPTH: &str = "depth.Z";
 const NORMAL: [&str; 3] = ["normal.X", "normal.Y", "normal.Z"];
 const ALBEDO: [&str; 3] = ["albedo.R", "albedo.G", "albedo.B"];
 const ID: &str = "id";
+/// Deflate spends at least 2 bits on a run of 258 bytes.
+const BEST_ZIP_RATIO: f64 = 1032.0;
 
 impl Picture {
     /// Writes [`Self::to_srgb8`] as a PNG, with alpha unless the picture is opaque.
     pub fn write_png(&self, file: impl Write, exposure: f32) -> Result<(), Error> {
         let pixels = self.to_srgb8(exposure);
         let opaque = self.origin.recipe.get("background").is_none_or(|background| background != "transparent");
-        let (color, channels) = if opaque { (png::ColorType::Rgb, 3) } else { (png::ColorType::Rgba, 4) };
-        let bytes: Vec<u8> = pixels.iter().flat_map(|pixel| &pixel[..channels]).copied().collect();
+        let (color, bytes) = match opaque {
+            true => {
+                (png::ColorType::Rgb, pixels.iter().map(|&[r, g, b, _]| [r, g, b]).collect::<Vec<_>>().into_flattened())
+            }
+            false => (png::ColorType::Rgba, pixels.into_flattened()),
+        };
         let mut encoder = png::Encoder::new(file, self.width, self.height);
         encoder.set_color(color);
         encoder.set_compression(png::Compression::Fast);
@@ -53,7 +60,17 @@ impl Picture {
 
     /// Reads what [`Self::write_exr`] wrote.
     pub fn read_exr(mut file: impl BufRead + Seek) -> Result<Self, Error> {
-        let origin = Origin::from_exr(&mut file)?;
+        let metadata = MetaData::read_from_buffered(&mut file, false).map_err(Error::file)?;
+        let origin = Origin::in_exr(&metadata)?;
+        // The reader sets aside all that the header claims before it reads a pixel.
+        let samples = |header: &Header| header.layer_size.area() as f64 * header.channels.list.len() as f64;
+        let claimed = size_of::<f32>() as f64 * metadata.headers.iter().map(samples).sum::<f64>();
+        let stored = file.seek(SeekFrom::End(0)).map_err(Error::file)?;
+        require!(
+            claimed <= BEST_ZIP_RATIO * stored as f64,
+            File,
+            "its {stored} bytes cannot hold the pixels that it claims"
+        );
         file.rewind().map_err(Error::file)?;
         let reader = exr::prelude::read().no_deep_data().largest_resolution_level().all_channels();
         let layer = reader.first_valid_layer().all_attributes().from_buffered(file).map_err(Error::file)?.layer_data;
@@ -87,11 +104,16 @@ impl Origin {
 
     /// Reads it from the start of an EXR.
     pub fn from_exr(file: impl Read) -> Result<Self, Error> {
-        let headers = MetaData::read_from_buffered(file, false).map_err(Error::file)?.headers;
-        Self::from_json(match headers.first().and_then(|header| header.own_attributes.other.get(ORIGIN.as_bytes())) {
-            Some(AttributeValue::Text(text)) => Some(text.to_string()),
-            _ => None,
-        })
+        Self::in_exr(&MetaData::read_from_buffered(file, false).map_err(Error::file)?)
+    }
+
+    fn in_exr(metadata: &MetaData) -> Result<Self, Error> {
+        Self::from_json(
+            match metadata.headers.first().and_then(|header| header.own_attributes.other.get(ORIGIN.as_bytes())) {
+                Some(AttributeValue::Text(text)) => Some(text.to_string()),
+                _ => None,
+            },
+        )
     }
 
     fn from_json(json: Option<String>) -> Result<Self, Error> {

@@ -44,8 +44,12 @@ impl Film {
     pub fn select(&mut self, gpu: &Gpu, takes_samples: impl Fn([u32; 2]) -> bool) {
         for band in &mut self.bands {
             let mut pixels = Vec::with_capacity(band.area.pixel_count());
-            let tiled = band.area.tiles([self.tile; 2]).flat_map(Rect::pixels);
-            tiled.filter(|&pixel| takes_samples(pixel)).for_each(|[x, y]| pixels.push(x | y << 16));
+            for tile in band.area.tiles([self.tile; 2]) {
+                for y in tile.y..tile.y + tile.height {
+                    pixels
+                        .extend((tile.x..tile.x + tile.width).filter(|&x| takes_samples([x, y])).map(|x| x | y << 16));
+                }
+            }
             gpu.queue().write_buffer(&band.pixels, 0, bytemuck::cast_slice(&pixels));
             band.pixel_count = pixels.len() as u32;
         }

@@ -55,10 +55,10 @@ impl Set {
         self.add(&shapes::square(), material, Vec3::splat(half_side), Quat::from_rotation_arc(Vec3::Y, normal), at);
     }
 
-    fn camera(&mut self, eye: Vec3, target: Vec3, degrees: f32) {
+    fn camera(&mut self, eye: Vec3, target: Vec3, degrees: f32, aspect_ratio: Option<f32>) {
         let y_fov = degrees.to_radians();
         let view = View::look_at([1, 1], eye, target, Up::Y, y_fov).expect("the eye is not at the target");
-        let projection = Projection::Perspective { y_fov, aspect_ratio: None };
+        let projection = Projection::Perspective { y_fov, aspect_ratio };
         self.0.cameras.push(Camera { name: String::new(), transform: view.transform(), projection });
     }
 
@@ -110,7 +110,7 @@ fn still_life(set: &mut Set) -> Sky {
         Material { sheen_color: vec3(0.3, 0.5, 1.0), sheen_roughness: 0.45, ..plastic(vec3(0.01, 0.03, 0.2), 1.0) };
     set.ball(velvet, 0.32, [0.6, 1.5]);
     set.ball(metal(STEEL, 0.03), 0.22, [-0.45, 1.75]);
-    set.camera(vec3(0.3, 3.3, 7.0), vec3(0.0, 0.95, 0.0), 30.0);
+    set.camera(vec3(0.3, 3.3, 7.0), vec3(0.0, 0.95, 0.0), 30.0, None);
     Sky::from_fn(256, |direction| {
         let sky = vec3(0.62, 0.56, 0.52).lerp(vec3(0.22, 0.28, 0.44), smoothstep(-0.05, 0.6, direction.y));
         let sun = smoothstep(0.6, 0.4, direction.angle_between(vec3(-0.65, 0.75, 0.4)));
@@ -135,7 +135,7 @@ fn room(set: &mut Set) -> Sky {
     );
     set.ball(glass(Vec3::ONE, 0.0), 0.3, [0.48, 0.3]);
     set.ball(metal(COPPER, 0.25), 0.16, [-0.3, 0.6]);
-    set.camera(vec3(0.0, 0.95, 3.4), vec3(0.0, 0.95, 0.0), 38.0);
+    set.camera(vec3(0.0, 1.0, 3.6), Vec3::Y, 42.0, Some(1.0));
     Sky::Color(Vec3::ZERO)
 }
 
@@ -150,6 +150,6 @@ fn materials(set: &mut Set) -> Sky {
             set.ball(material, 0.42, [column as f32 - 2.5, 1.25 * row as f32 - 1.9]);
         }
     }
-    set.camera(Quat::from_rotation_x(-TAU / 9.0) * Vec3::Z * 13.0, vec3(0.0, 0.25, 0.2), 23.0);
+    set.camera(Quat::from_rotation_x(-TAU / 9.0) * Vec3::Z * 13.0, vec3(0.0, 0.25, 0.2), 23.0, None);
     Sky::studio()
 }

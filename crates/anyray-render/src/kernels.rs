@@ -57,6 +57,8 @@ static MATH: Module = module!("", "math", &CONSTANTS);
 static RANDOM: Module = module!("", "random");
 static QUEUES: Module = module!("", "queues", &MATH, &BINDINGS);
 static FILM: Module = module!("", "film", &QUEUES);
+static POOL_NONE: Module = module!("pool/", "none");
+static POOL_SUBGROUP: Module = module!("pool/", "subgroup");
 
 static SURFACE: Module = module!("scene/", "surface", &QUEUES, &RECORDS);
 static TEXTURE: Module = module!("scene/", "texture", &SURFACE);
@@ -82,9 +84,9 @@ static ADVANCE: Module = module!("stages/", "advance", &QUEUES);
 static SPAWN: Module = module!("stages/", "spawn", &RAYS);
 static EXTEND: Module = module!("stages/", "extend", &RAYS);
 static SHADE: Module = module!("stages/", "shade", &INTEGRATOR);
-static CONNECT: Module = module!("stages/", "connect", &RAYS, &FILM);
-static IDENTIFY: Module = module!("stages/", "identify", &SURFACE, &FILM);
-static DEVELOP: Module = module!("stages/", "develop", &FILM, &WORKGROUP_INDEX);
+static CONNECT: Module = module!("stages/", "connect", &RAYS, &FILM, &POOL_NONE);
+static IDENTIFY: Module = module!("stages/", "identify", &SURFACE, &FILM, &POOL_NONE);
+static DEVELOP: Module = module!("stages/", "develop", &FILM, &POOL_NONE, &WORKGROUP_INDEX);
 
 /// A shader, and the resources that it names.
 #[derive(Debug)]
@@ -122,10 +124,12 @@ impl Kernels {
             let shader = shader.constant("RAY_FLAGS", flags | ANYRAY_SKIP_AABBS | structures.tlas().traversal_flags());
             Stage { shader: structures.context().with_traversal(shader, 0, Heap as u32), uses }
         };
-        let queued = |Stage { shader, uses }| {
-            let subgroups = gpu.tiers().subgroups;
-            Stage { shader: shader.with(if subgroups { &REFILLED } else { &ONE_EACH }).subgroups(subgroups), uses }
+        let subgroups = gpu.tiers().subgroups;
+        let by_tier = |Stage { shader, uses }, [baseline, faster]: [&'static Module; 2]| Stage {
+            shader: shader.with(if subgroups { faster } else { baseline }).subgroups(subgroups),
+            uses,
         };
+        let queued = |stage| by_tier(stage, [&ONE_EACH, &REFILLED]);
         let opaque_unless = |has_candidates: bool| if has_candidates { 0 } else { ANYRAY_FORCE_OPAQUE };
         let shadow_flags =
             ANYRAY_TERMINATE_ON_FIRST_HIT | opaque_unless(features.alpha || features.for_tracing().transmission);
@@ -135,7 +139,7 @@ impl Kernels {
             advance: stage(&ADVANCE, plain, false, &[&[Frame, Control]]),
             spawn: tracing(&SPAWN, history, opaque_unless(features.alpha), &[Pixels, NextPaths]),
             extend: queued(tracing(&EXTEND, false, opaque_unless(features.alpha), &[Paths])),
-            shade: stage(&SHADE, features, history, &[&shading, &SCENE]),
+            shade: by_tier(stage(&SHADE, features, history, &[&shading, &SCENE]), [&POOL_NONE, &POOL_SUBGROUP]),
             connect: queued(tracing(&CONNECT, false, shadow_flags, &[Shadows, Film])),
             identify: stage(&IDENTIFY, plain, false, &[&[Frame, Control, Paths, Developed, Tables, Words]]),
             develop: stage(&DEVELOP, plain, false, &[&[Frame, Film, Developed]]),

@@ -7,7 +7,7 @@ wgsl_consts! {
     /// An offset or index that stands for nothing.
     pub const ABSENT: u32 = u32::MAX;
     pub const LANES: u32 = 64;
-    /// Wider than the other stages, since survivors are sorted within a workgroup.
+    /// Wider than the other stages, since each workgroup adds to the same two counters.
     pub const SHADE_LANES: u32 = 256;
 
     /// A film has the first three, four or ten of these channels.

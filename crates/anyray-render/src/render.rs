@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, ops::ControlFlow};
 use glam::Vec3;
 
 use crate::{
-    Error, Origin, Picture, Schedule, Settings, View, World,
+    Error, Origin, Passes, Picture, Rect, Schedule, Settings, View, World,
     adaptive::Blocks,
     film::Film,
     layout::{ALBEDO_CHANNEL, COLOR_CHANNEL, COVERAGE_CHANNEL, NORMAL_CHANNEL},
@@ -134,31 +134,43 @@ fn assemble(
     centres: &[[u32; 2]],
     origin: Origin,
 ) -> Picture {
-    let area = settings.area(view);
-    let means = |pixel| {
-        let count = blocks.stop_of(pixel).unwrap_or(origin.samples.len() as u32) as f32;
-        let sums = &sums[film.area.index_of(pixel) * film.channels as usize..];
-        move |channel: u32| sums[channel as usize] / count
-    };
-    let vector = |pixel, first: u32| [first, first + 1, first + 2].map(means(pixel));
-    let coverage = |pixel| means(pixel)(COVERAGE_CHANNEL);
-    let pixels = |wanted: bool| area.pixels().take(if wanted { usize::MAX } else { 0 });
-    let color = |pixel| {
-        let [r, g, b] = vector(pixel, COLOR_CHANNEL);
-        [r, g, b, if settings.transparent { coverage(pixel) } else { 1.0 }]
-    };
-    // The film holds no negative numbers, so each hit added 1 to its normal.
-    let normal = |pixel| vector(pixel, NORMAL_CHANNEL).map(|mean| mean - coverage(pixel));
-    Picture {
+    let (area, Passes { depth, normal, albedo, id }) = (settings.area(view), settings.passes);
+    fn room<T>(area: Rect, wanted: bool) -> Vec<T> {
+        Vec::with_capacity(if wanted { area.pixel_count() } else { 0 })
+    }
+    let (taken, channels) = (origin.samples.len() as u32, film.channels as usize);
+    let mut picture = Picture {
         width: area.width,
         height: area.height,
-        color: area.pixels().map(color).collect(),
-        depth: pixels(settings.passes.depth)
-            .map(|pixel| f32::from_bits(centres[film.area.index_of(pixel)][0]))
-            .collect(),
-        normal: pixels(settings.passes.normal).map(normal).collect(),
-        albedo: pixels(settings.passes.albedo).map(|pixel| vector(pixel, ALBEDO_CHANNEL)).collect(),
-        id: pixels(settings.passes.id).map(|pixel| centres[film.area.index_of(pixel)][1]).collect(),
+        color: room(area, true),
+        depth: room(area, depth),
+        normal: room(area, normal),
+        albedo: room(area, albedo),
+        id: room(area, id),
         origin,
+    };
+    for y in area.y..area.y + area.height {
+        let first = film.area.index_of([area.x, y]);
+        let row = first..first + area.width as usize;
+        for (x, sums) in (area.x..).zip(sums[row.start * channels..row.end * channels].chunks_exact(channels)) {
+            let count = blocks.stop_of([x, y]).unwrap_or(taken) as f32;
+            let means = |first: u32| Vec3::from_slice(&sums[first as usize..]) / count;
+            let coverage = || sums[COVERAGE_CHANNEL as usize] / count;
+            picture.color.push(means(COLOR_CHANNEL).extend(if settings.transparent { coverage() } else { 1.0 }).into());
+            if normal {
+                // The film holds no negative numbers, so each hit added 1 to its normal.
+                picture.normal.push((means(NORMAL_CHANNEL) - coverage()).into());
+            }
+            if albedo {
+                picture.albedo.push(means(ALBEDO_CHANNEL).into());
+            }
+        }
+        if depth {
+            picture.depth.extend(centres[row.clone()].iter().map(|&[bits, _]| f32::from_bits(bits)));
+        }
+        if id {
+            picture.id.extend(centres[row].iter().map(|&[_, instance]| instance));
+        }
     }
+    picture
 }

@@ -146,14 +146,14 @@ impl<'a> Wavefront<'a> {
         frame: impl Fn(&Band) -> Frame,
         record: impl Fn(&mut Round),
     ) -> Result<Vec<T>, Error> {
-        let mut items = Vec::new();
+        let mut bands = Vec::new();
         for band in &film.bands {
             let bytes = (band.area.pixel_count() * per_pixel as usize * size_of::<T>()) as u64;
             let developed = self.gpu.buffer("the developed film", bytes)?;
             record(&mut self.begin(band, frame(band), Some(&developed)));
-            items.append(&mut self.gpu.read(&developed, ..bytes).await?);
+            bands.push(self.gpu.read(&developed, ..bytes).await?);
         }
-        Ok(items)
+        Ok(if bands.len() == 1 { bands.swap_remove(0) } else { bands.concat() })
     }
 
     fn begin<'b>(&'b self, band: &'b Band, frame: Frame, developed: Option<&'b wgpu::Buffer>) -> Round<'b> {

@@ -14,32 +14,39 @@ fn film_word(index: u32, channel: u32, plane: u32) -> u32 {
     return (plane * frame.film_pixels + index) * frame.film_channels + channel;
 }
 
-// Adds to one word, and returns the carry.
+// Adds to one word, and returns what it held.
 fn film_add_word(word: u32, amount: u32) -> u32 {
     if amount == 0u {
         return 0u;
     }
-    return u32(atomicAdd(&film[word], amount) > ~amount);
+    return atomicAdd(&film[word], amount);
 }
 
-fn film_add(pixel: u32, channel: u32, value: f32) {
-    if !is_positive(value) {
-        return;
-    }
+// Adds to one plane of three channels, and returns the carries. The three atomics are in flight together.
+fn film_add_words(word: u32, amounts: vec3u) -> vec3u {
+    let before = vec3u(film_add_word(word, amounts.x), film_add_word(word + 1u, amounts.y), film_add_word(word + 2u, amounts.z));
+    return vec3u(before > ~amounts);
+}
+
+// Three amounts as their three words.
+struct Amounts {
+    low: vec3u,
+    middle: vec3u,
+    high: vec3u,
+}
+
+fn film_add(pixel: u32, first_channel: u32, values: vec3f) {
     // Each step is exact. A word made from an f32 is at most 2^32 - 256, so adding a carry to it cannot overflow.
-    let bounded = min(value, 0x1p56f);
+    let counts = vec3(is_positive(values.x), is_positive(values.y), is_positive(values.z));
+    let bounded = min(select(vec3f(), values, counts), vec3f(0x1p56f));
     let high = floor(bounded / WORD);
     let rest = bounded - high * WORD;
     let index = film_index(pixel);
-    var carry = film_add_word(film_word(index, channel, 0u), u32(fract(rest) * WORD));
-    carry = film_add_word(film_word(index, channel, 1u), u32(rest) + carry);
-    film_add_word(film_word(index, channel, 2u), u32(high) + carry);
-}
-
-fn film_add_color(pixel: u32, first_channel: u32, color: vec3f) {
-    film_add(pixel, first_channel, color.r);
-    film_add(pixel, first_channel + 1u, color.g);
-    film_add(pixel, first_channel + 2u, color.b);
+    let word = film_word(index, first_channel, 0u);
+    let amounts = pool_amounts(word, Amounts(vec3u(fract(rest) * WORD), vec3u(rest), vec3u(high)));
+    var carries = film_add_words(word, amounts.low);
+    carries = film_add_words(film_word(index, first_channel, 1u), amounts.middle + carries);
+    film_add_words(film_word(index, first_channel, 2u), amounts.high + carries);
 }
 
 fn film_sum(index: u32, channel: u32) -> f32 {

@@ -12,8 +12,9 @@ struct Step {
 
 // Pair 0 places a sample in its pixel. Then each bounce has one for its direction, one for choices, and three for lights.
 const PAIRS_PER_BOUNCE = 5u;
-// A path dimmer than this is ended at random, and its survivors are brightened to it.
-const ROULETTE_THROUGHPUT = 0.4;
+// A path dimmer than this is ended at random, and its survivors are brightened to it. Ending paths sooner
+// saves less time than it adds noise.
+const ROULETTE_THROUGHPUT = 0.2;
 // A ray cone widens by this much of the angle that its sample stands for.
 const CONE_GROWTH = 0.1;
 // A shadow ray stops this much of its length short: 2 roundings in its direction, and 14 in the ray test.
@@ -58,7 +59,7 @@ fn reach_sky(path: Path) {
             radiance *= power_heuristic(path.density, sky_density(place));
         }
     }
-    film_add_color(path.pixel, COLOR_CHANNEL, path.throughput * radiance);
+    film_add(path.pixel, COLOR_CHANNEL, path.throughput * radiance);
 }
 
 fn gather_emission(path: Path, surface: Surface, material: Material, distance: f32) {
@@ -69,16 +70,16 @@ fn gather_emission(path: Path, surface: Surface, material: Material, distance: f
     if (material.flags & UNLIT) != 0u {
         emitted = material.base_color.rgb;
     }
-    film_add_color(path.pixel, COLOR_CHANNEL, path.throughput * emitted);
+    film_add(path.pixel, COLOR_CHANNEL, path.throughput * emitted);
 }
 
 fn record_first_hit(pixel: u32, material: Material, normal: vec3f) {
     if frame.film_channels > COVERAGE_CHANNEL {
-        film_add(pixel, COVERAGE_CHANNEL, 1.0);
+        film_add(pixel, COVERAGE_CHANNEL, vec3f(1.0, 0.0, 0.0));
     }
     if frame.film_channels > ALBEDO_CHANNEL {
-        film_add_color(pixel, ALBEDO_CHANNEL, material.base_color.rgb);
-        film_add_color(pixel, NORMAL_CHANNEL, normal + 1.0);
+        film_add(pixel, ALBEDO_CHANNEL, material.base_color.rgb);
+        film_add(pixel, NORMAL_CHANNEL, normal + 1.0);
     }
 }
 

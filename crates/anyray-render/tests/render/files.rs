@@ -31,6 +31,29 @@ fn an_exr_keeps_every_bit() {
 }
 
 #[test]
+fn an_exr_that_claims_more_than_it_can_hold_is_refused() {
+    let mut file = Cursor::new(Vec::new());
+    picture(vec![[0.0; 4]; 70_000]).write_exr(&mut file).unwrap();
+    let mut bytes = file.into_inner();
+    assert!(Picture::read_exr(Cursor::new(&bytes)).is_ok());
+    let window = bytes.array_windows().position(|text| text == b"dataWindow\0box2i\0").unwrap() + 17 + 4;
+    bytes[window + 8..window + 12].copy_from_slice(&1_000_000_000i32.to_le_bytes());
+    let error = Picture::read_exr(Cursor::new(&bytes)).unwrap_err().to_string();
+    assert!(error.contains("cannot hold the pixels"), "{error}");
+}
+
+#[test]
+fn each_value_below_the_knee_gets_its_nearest_srgb_code() {
+    let values: Vec<f32> = (0..50_000).map(|step| step as f32 * 1.5e-5).collect();
+    // With no blue, the curve takes nothing off.
+    let codes = picture(values.iter().map(|&red| [red, 0.0, 0.0, 1.0]).collect()).to_srgb8(0.0);
+    for (x, [code, ..]) in values.into_iter().zip(codes) {
+        let exact = 255.0 * if x <= 0.003_130_8 { 12.92 * x } else { 1.055 * x.powf(1.0 / 2.4) - 0.055 };
+        assert!((f32::from(code) - exact).abs() < 0.5001, "{x} gave {code}");
+    }
+}
+
+#[test]
 fn a_png_has_the_neutral_tone_curve_and_its_origin() {
     // Below the knee, the curve only takes off the 4% that dielectrics reflect: 0.216 is sRGB 128.
     let colors = vec![

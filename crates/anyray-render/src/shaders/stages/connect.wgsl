@@ -19,6 +19,6 @@ fn queue_begin(walk: ptr<function, AnyrayTraversal>, slot: u32) -> Intent {
 fn queue_finish(slot: u32, found: AnyrayHit) {
     if !anyray_is_hit(found) {
         let shadow = load_shadow(slot);
-        film_add_color(shadow.pixel, COLOR_CHANNEL, shadow.radiance);
+        film_add(shadow.pixel, COLOR_CHANNEL, shadow.radiance);
     }
 }

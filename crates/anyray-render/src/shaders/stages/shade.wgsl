@@ -1,42 +1,21 @@
 // Takes every path of the wave one step further.
 //
 // Input: the paths and their hits. Output: light on the film, the surviving paths packed at the front of `next_paths`,
-// and shadow rays. A workgroup reserves room in each queue with one atomic, and sorts its survivors by direction, since
-// they start close together and then walk the same part of the tree.
+// and shadow rays. A workgroup reserves room in each queue with one atomic.
 
-const BINS = 8u;
-
+// The workgroup's survivors in the low half, and its shadow rays in the high half.
+var<workgroup> counts: atomic<u32>;
 var<workgroup> path_count: u32;
-// The survivors in each bin of directions, then the shadow rays.
-var<workgroup> counts: array<atomic<u32>, BINS + 1u>;
-var<workgroup> first_slots: array<u32, BINS + 1u>;
+var<workgroup> first_slots: vec2u;
 
-fn bin_of(direction: vec3f) -> u32 {
-    let octant = dot(vec3u(direction < vec3f()), vec3u(1u, 2u, 4u));
-    let size = abs(direction);
-    let axis = select(select(2u, 1u, size.y > size.z), 0u, size.x > max(size.y, size.z));
-    return (3u * octant + axis) * BINS / 24u;
-}
-
-fn reserve_slots() {
-    var total = 0u;
-    for (var bin = 0u; bin < BINS; bin++) {
-        total += atomicLoad(&counts[bin]);
-    }
-    var slot = atomicAdd(&control.survivors, total);
-    for (var bin = 0u; bin < BINS; bin++) {
-        first_slots[bin] = slot;
-        slot += atomicLoad(&counts[bin]);
-    }
-    first_slots[BINS] = atomicAdd(&control.shadows, atomicLoad(&counts[BINS]));
+fn halves_of(word: u32) -> vec2u {
+    return vec2u(word & 0xffffu, word >> 16u);
 }
 
 @compute @workgroup_size(SHADE_LANES)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    if lane <= BINS {
-        atomicStore(&counts[lane], 0u);
-    }
     if lane == 0u {
+        atomicStore(&counts, 0u);
         path_count = control.wave.paths;
     }
     let count = workgroupUniformLoad(&path_count);
@@ -51,23 +30,17 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 
     let survives = largest_of(next.path.throughput) > 0.0;
     let casts_shadow = is_positive(largest_of(next.shadow.radiance));
-    let bin = bin_of(next.path.direction);
-    var ranks: vec2u;
-    if survives {
-        ranks.x = atomicAdd(&counts[bin], 1u);
-    }
-    if casts_shadow {
-        ranks.y = atomicAdd(&counts[BINS], 1u);
-    }
+    let ranks = halves_of(atomicAdd(&counts, u32(survives) | (u32(casts_shadow) << 16u)));
     workgroupBarrier();
     if lane == 0u {
-        reserve_slots();
+        let totals = halves_of(atomicLoad(&counts));
+        first_slots = vec2u(atomicAdd(&control.survivors, totals.x), atomicAdd(&control.shadows, totals.y));
     }
-    workgroupBarrier();
+    let slots = workgroupUniformLoad(&first_slots) + ranks;
     if survives {
-        store_path(first_slots[bin] + ranks.x, next.path);
+        store_path(slots.x, next.path);
     }
     if casts_shadow {
-        store_shadow(first_slots[BINS] + ranks.y, next.shadow);
+        store_shadow(slots.y, next.shadow);
     }
 }

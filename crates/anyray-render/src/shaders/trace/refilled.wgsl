@@ -2,7 +2,7 @@
 // The stage declares the `queue_` functions.
 
 // Lanes are refilled when no more than this many in 32 are busy.
-const REFILL_AT = 16u;
+const REFILL_AT = 20u;
 
 @compute @workgroup_size(LANES)
 fn main(@builtin(subgroup_size) subgroup_size: u32) {
