@@ -77,7 +77,7 @@ static INTEGRATOR: Module = module!("", "integrator", &BSDF, &DIRECT, &FILM);
 
 static RAYS: Module = module!("trace/", "rays", &OPACITY);
 static ONE_EACH: Module = module!("trace/", "one_each");
-static REFILLED: Module = module!("trace/", "refilled", &traversal::TOGETHER);
+static REFILLED: Module = module!("trace/", "refilled", &traversal::QUEUE);
 
 static TABULATE: Module = module!("stages/", "tabulate", &ALBEDO_AXES);
 static ADVANCE: Module = module!("stages/", "advance", &QUEUES);

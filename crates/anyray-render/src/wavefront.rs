@@ -2,10 +2,11 @@
 //!
 //! A path that ends frees its slot, and the next wave fills that from the round's work counter. So the GPU stays full
 //! whatever the picture's shape and however much path lengths differ, and no dispatch is longer than one ray a slot.
-//! Tracing and shading are separate kernels because a material's registers would halve the traversal's occupancy.
+//! Tracing and shading are separate kernels because a material's registers would lower the traversal's occupancy.
 
 use std::ops::Range;
 
+use anyray::traversal::ANYRAY_RAYS_PER_LANE;
 use anyray_gpu::{Binding, Gpu, Plan};
 use bytemuck::Pod;
 
@@ -23,6 +24,7 @@ const SHADOW_PLANES: u64 = 3;
 const MAX_CAPACITY: u32 = 65_535 * LANES;
 /// Lanes that draw their own rays need only this many workgroups to fill the largest GPU.
 const DRAWING_WORKGROUPS: u32 = 4096;
+const _: () = assert!(DRAWING_WORKGROUPS * LANES * ANYRAY_RAYS_PER_LANE >= MAX_CAPACITY);
 /// The host looks at the counters after at most this many waves.
 const WAVES_PER_CHECK: u32 = 16;
 /// `Control` in `queues.wgsl`: a wave, then five counters.

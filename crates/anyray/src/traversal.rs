@@ -77,8 +77,7 @@ static STATE: Module = module!("state");
 static HITS: Module = module!("hits");
 static LEAVES: Module = module!("leaves", &TRIANGLES);
 static WALK: Module = module!("walk", &RECORDS, &FLAGS, AnyrayRay::WGSL, &AIM, &SLABS, &STATE, &HITS, &LEAVES);
-/// `anyray_step_together`, for subgroups of unrelated rays. It needs the subgroups tier.
-pub static TOGETHER: Module = module!("together");
+static TOGETHER: Module = module!("together");
 /// `anyray_drain_queue`, the fastest schedule for unrelated rays. It needs the subgroups tier.
 pub static QUEUE: Module = module!("queue", &TOGETHER, &QUEUE_LIMITS);
 

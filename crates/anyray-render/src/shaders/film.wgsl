@@ -24,8 +24,8 @@ fn film_add_word(word: u32, amount: u32) -> u32 {
 
 // Adds to one plane of three channels, and returns the carries. The three atomics are in flight together.
 fn film_add_words(word: u32, amounts: vec3u) -> vec3u {
-    let before = vec3u(film_add_word(word, amounts.x), film_add_word(word + 1u, amounts.y), film_add_word(word + 2u, amounts.z));
-    return vec3u(before > ~amounts);
+    let first = film_add_word(word, amounts.x);
+    return vec3u(vec3u(first, film_add_word(word + 1u, amounts.y), film_add_word(word + 2u, amounts.z)) > ~amounts);
 }
 
 // Three amounts as their three words.

@@ -12,7 +12,8 @@ use crate::{
 /// A hit point is rounded once as it is interpolated, once as it is translated, once as it is moved off the surface, and
 /// once as a ray is translated back.
 const TRANSLATED_ROUNDINGS: f32 = 4.0;
-/// A matrix adds 3 on the way out and 3 on the way back, and its inverse is itself up to 6 roundings off.
+/// A matrix adds 3 on the way out and 3 on the way back. Its inverse is itself up to 6 roundings off, and so is the
+/// translation that comes with that.
 const TRANSFORMED_ROUNDINGS: f32 = 16.0;
 
 /// Builds the acceleration structures of a loaded scene, keeping its indices of instances, geometries and primitives.

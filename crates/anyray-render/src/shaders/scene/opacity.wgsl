@@ -3,8 +3,8 @@
 // The verdict depends only on the ray and the triangle, so the order of the candidates does not matter, nor does
 // meeting one twice.
 
-const CAMERA_RAY = 0u;
-const SCATTERED_RAY = 1u;
+const SCATTERED_RAY = 0u;
+const CAMERA_RAY = 1u;
 // A shadow ray to a light of no size.
 const PUNCTUAL_RAY = 2u;
 

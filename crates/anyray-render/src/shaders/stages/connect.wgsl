@@ -10,10 +10,10 @@ fn queue_draw(count: u32) -> u32 {
     return atomicAdd(&control.next_shadow, count);
 }
 
-fn queue_begin(walk: ptr<function, AnyrayTraversal>, slot: u32) -> Intent {
+fn queue_begin(walk: ptr<function, AnyrayTraversal>, slot: u32) {
     let shadow = load_shadow(slot);
-    begin_ray(walk, shadow.origin, shadow.direction, shadow.t_max);
-    return Intent(select(SCATTERED_RAY, PUNCTUAL_RAY, shadow.punctual), shadow.shell);
+    let kind = select(SCATTERED_RAY, PUNCTUAL_RAY, shadow.punctual);
+    begin_ray(walk, shadow.origin, shadow.direction, shadow.t_max, Intent(kind, shadow.shell));
 }
 
 fn queue_finish(slot: u32, found: AnyrayHit) {

@@ -10,10 +10,9 @@ fn queue_draw(count: u32) -> u32 {
     return atomicAdd(&control.next_path, count);
 }
 
-fn queue_begin(walk: ptr<function, AnyrayTraversal>, slot: u32) -> Intent {
+fn queue_begin(walk: ptr<function, AnyrayTraversal>, slot: u32) {
     let path = load_path(slot);
-    begin_ray(walk, path.origin, path.direction, LARGEST);
-    return Intent(SCATTERED_RAY, path.shell);
+    begin_ray(walk, path.origin, path.direction, LARGEST, Intent(SCATTERED_RAY, path.shell));
 }
 
 fn queue_finish(slot: u32, found: AnyrayHit) {

@@ -37,8 +37,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     let slot = wave.survivors + item - wave.first_work;
     var path = camera_path(pixels[item / frame.samples], frame.first_sample + item % frame.samples);
     var walk: AnyrayTraversal;
-    begin_ray(&walk, path.origin, path.direction, LARGEST);
-    run_alone(&walk, Intent(CAMERA_RAY, NO_SHELL));
+    begin_ray(&walk, path.origin, path.direction, LARGEST, Intent(CAMERA_RAY, NO_SHELL));
+    run_alone(&walk);
     path.shell = select(NO_SHELL, entry.shell, entry.t < walk.committed.t * (1.0 - SHELL_GAP));
     store_path(slot, path);
     next_paths[row_of(HIT_PLANE, slot)] = pack_hit(hit_of(walk.committed));

@@ -15,6 +15,8 @@ struct Entry {
 }
 
 var<private> stack: AnyrayStack;
+// That of the lane's ray.
+var<private> intent: Intent;
 // The nearest back that a camera ray has passed through.
 var<private> entry: Entry;
 
@@ -26,22 +28,24 @@ fn hit_of(found: AnyrayHit) -> Hit {
     return Hit(anyray_hit_instance(found).index, ids.geometry, ids.primitive, anyray_hit_barycentrics(found));
 }
 
-fn flags_for(intent: Intent) -> u32 {
+fn queue_flags() -> u32 {
     let minds_sides = HAS_HIDDEN_BACKS && (intent.kind == CAMERA_RAY || intent.shell != NO_SHELL);
     return select(RAY_FLAGS, (RAY_FLAGS & ~ANYRAY_FORCE_OPAQUE) | ANYRAY_FORCE_NO_OPAQUE, minds_sides);
 }
 
-fn begin_ray(walk: ptr<function, AnyrayTraversal>, origin: vec3f, direction: vec3f, t_max: f32) {
+fn begin_ray(walk: ptr<function, AnyrayTraversal>, origin: vec3f, direction: vec3f, t_max: f32, purpose: Intent) {
+    intent = purpose;
     anyray_begin(walk, frame.structure, AnyrayRay(origin, 0.0, direction, t_max), RAY_FLAGS);
 }
 
-fn judge_candidate(walk: ptr<function, AnyrayTraversal>, intent: Intent) {
+fn queue_judge(walk: ptr<function, AnyrayTraversal>, slot: u32) {
     let hit = hit_of(walk.candidate);
     let row = material_of(geometry_of(instance_of(hit), hit), hit);
     let material = load_Material(row);
     let front = anyray_hit_is_front(walk.candidate);
     let shell = 1u + row % LAST_SHELL;
-    if (front && shell == intent.shell) || !stops_ray(hit, material, intent.kind, hash_ray(walk.ray.origin, walk.ray.direction)) {
+    let ray_hash = hash_ray(walk.ray.origin, walk.ray.direction);
+    if (front && shell == intent.shell) || !stops_ray(hit, material, intent.kind, ray_hash) {
         return;
     }
     if intent.kind != CAMERA_RAY || front || (material.flags & HIDES_BACK) == 0u {
@@ -55,8 +59,8 @@ fn judge_candidate(walk: ptr<function, AnyrayTraversal>, intent: Intent) {
     }
 }
 
-fn run_alone(walk: ptr<function, AnyrayTraversal>, intent: Intent) {
-    while anyray_proceed(walk, &stack, flags_for(intent)) {
-        judge_candidate(walk, intent);
+fn run_alone(walk: ptr<function, AnyrayTraversal>) {
+    while anyray_proceed(walk, &stack, queue_flags()) {
+        queue_judge(walk, 0u);
     }
 }
