@@ -3,6 +3,8 @@
 mod inline;
 mod lower;
 mod mip;
+mod pipeline;
+mod ray_set;
 mod render;
 mod sort;
 mod timer;
@@ -26,6 +28,8 @@ enum Command {
     Trace(yardstick::Args),
     /// The same, tracing with an ordinary ray query shader that has been lowered
     Inline(yardstick::Args),
+    /// The same, tracing with a ray tracing pipeline that has been lowered
+    Pipeline(yardstick::Args),
     /// Time the lowering of generated shaders, on the CPU
     Lower(lower::Args),
 }
@@ -39,6 +43,7 @@ fn main() -> anyhow::Result<()> {
         Command::Sort(args) => sort::run(&gpu, &args),
         Command::Trace(args) => trace::run(&gpu, &args),
         Command::Inline(args) => inline::run(&gpu, &args),
+        Command::Pipeline(args) => pipeline::run(&gpu, &args),
         Command::Lower(args) => lower::run(&args),
     }
 }

@@ -31,6 +31,9 @@ pub enum ErrorKind {
     /// The shader uses a binding that the traversal library needs.
     #[error("the traversal library needs {0}; move this variable")]
     BindingTaken(crate::Binding),
+    /// A pipeline's description and its shaders disagree, or its shaders do with each other.
+    #[error("{0}")]
+    Mismatch(String),
     /// naga accepts the shader but not its lowered form.
     #[error("this is not valid once lowered: {0}")]
     InvalidWhenLowered(String),
@@ -61,8 +64,11 @@ impl Error {
 
     /// Moves an error in the lowered text to the same line of the user's, unless it lies in the library.
     pub(crate) fn after_lowering(self, source: &Source) -> Self {
-        let kind = ErrorKind::InvalidWhenLowered(self.kind.to_string());
-        let line_start = source.text.split_inclusive('\n').take(self.line - 1).map(str::len).sum();
+        let kind = match self.kind.clone() {
+            ErrorKind::Invalid(message) => ErrorKind::InvalidWhenLowered(message),
+            kind => kind,
+        };
+        let line_start = source.line_start(self.line);
         if line_start < source.text.len() { Self::at(source, line_start, kind) } else { Self { kind, ..self } }
     }
 }

@@ -1,6 +1,7 @@
 //! Rewrites a WGSL shader that uses `enable wgpu_ray_query` as plain WGSL that calls a traversal library.
 //!
 //! Most programs use this through the `anyray` crate, which supplies the library. It needs no GPU.
+//! [`pipeline`] turns the stages of a ray tracing pipeline into a compute shader with ray queries.
 //!
 //! The pass learns what a shader does from naga's IR, and then substitutes single tokens of the shader's own text. So
 //! names, comments, overrides, struct layouts and line numbers all survive, and the library follows the last line.
@@ -27,6 +28,7 @@ mod error;
 mod flags;
 mod link;
 mod module;
+pub mod pipeline;
 mod queries;
 mod report;
 mod rewrite;
@@ -55,8 +57,9 @@ pub struct Lowered {
 /// Each bind group that holds a structure gains the library's bindings. An entry point uses them only in the groups
 /// whose structures it reaches.
 pub fn lower(wgsl: &str, library: impl Fn(u32) -> String) -> Result<Lowered, Error> {
-    let source = Source::new(wgsl.strip_prefix('\u{feff}').unwrap_or(wgsl));
+    let source = Source::new(wgsl);
     let (module, info) = module::load(&source)?;
+    module::refuse_stages(&source, &module)?;
     let usage = queries::Usage::of(&module, &info);
     let (wgsl, added_from) = rewrite::rewrite(&source, &module, &usage, &library)?;
     let (lowered, lowered_info) = module::load(&Source::new(&wgsl)).map_err(|error| error.after_lowering(&source))?;

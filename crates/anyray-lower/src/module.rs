@@ -3,13 +3,15 @@
 use std::{borrow::Cow, error::Error as _, iter};
 
 use naga::{
-    ArraySize, Block, Expression, Function, Handle, Module, ShaderStage, Span, Statement, Type, TypeInner,
-    valid::{Capabilities, ModuleInfo, ValidationFlags, Validator},
+    ArraySize, Block, Expression, Function, Handle, Module,
+    RayPipelineFunction::ReorderThread,
+    ShaderStage, Span, Statement, Type, TypeInner,
+    valid::{Capabilities, FunctionInfo, ModuleInfo, ValidationFlags, Validator},
 };
 
 use crate::{Error, ErrorKind, source::Source};
 
-/// The validated IR of a shader that has nothing but ray queries to lower.
+/// The validated IR of a shader that can be lowered.
 pub fn load(source: &Source) -> Result<(Module, ModuleInfo), Error> {
     let module = naga::front::wgsl::parse_str(&without_enable_subgroups(source)).map_err(|error| {
         let (span, label) = error.labels().next().unwrap_or((Span::UNDEFINED, ""));
@@ -40,13 +42,6 @@ fn without_enable_subgroups<'a>(source: &Source<'a>) -> Cow<'a, str> {
 
 fn refuse_unsupported(source: &Source, module: &Module) -> Result<(), Error> {
     let refuse = |span, what| Err(Error::in_span(source, span, ErrorKind::Unsupported(what)));
-    for entry in &module.entry_points {
-        use ShaderStage::{AnyHit, ClosestHit, Miss, RayGeneration};
-        if matches!(entry.stage, RayGeneration | Miss | AnyHit | ClosestHit) {
-            let offset = source.declaration(&entry.name).map_or(0, |item| source.offset(item.keyword));
-            return Err(Error::at(source, offset, ErrorKind::Unsupported("a ray tracing pipeline stage")));
-        }
-    }
     for (handle, global) in module.global_variables.iter() {
         if let Some(ArraySize::Pending(_)) = structure_array_size(module, global.ty) {
             return refuse(module.global_variables.get_span(handle), "an array of structures sized by an override");
@@ -54,8 +49,8 @@ fn refuse_unsupported(source: &Source, module: &Module) -> Result<(), Error> {
     }
     for function in functions(module) {
         for (statement, span) in statements(&function.body) {
-            if matches!(statement, Statement::RayPipelineFunction(_) | Statement::HitObject { .. }) {
-                return refuse(span, "a ray tracing pipeline function");
+            if matches!(statement, Statement::RayPipelineFunction(ReorderThread { .. }) | Statement::HitObject { .. }) {
+                return refuse(span, "invocation reordering");
             }
         }
         for (handle, expression) in function.expressions.iter() {
@@ -69,6 +64,19 @@ fn refuse_unsupported(source: &Source, module: &Module) -> Result<(), Error> {
         }
     }
     Ok(())
+}
+
+/// Stages are lowered only as a whole pipeline.
+pub fn refuse_stages(source: &Source, module: &Module) -> Result<(), Error> {
+    use ShaderStage::{AnyHit, ClosestHit, Miss, RayGeneration};
+    let stages =
+        module.entry_points.iter().filter(|entry| matches!(entry.stage, RayGeneration | Miss | AnyHit | ClosestHit));
+    let stages = stages.filter_map(|entry| source.declaration(&entry.name)).map(|item| source.bytes(item).into());
+    let calls = functions(module).flat_map(|function| statements(&function.body));
+    let traces = calls.filter(|(statement, _)| matches!(statement, Statement::RayPipelineFunction(_)));
+    let what = "outside a ray tracing pipeline, a stage or traceRay";
+    let first = stages.chain(traces.map(|(_, span)| span)).next();
+    first.map_or(Ok(()), |span| Err(Error::in_span(source, span, ErrorKind::Unsupported(what))))
 }
 
 /// The size of a `binding_array` of acceleration structures.
@@ -89,6 +97,12 @@ pub fn holds_structures(module: &Module, ty: Handle<Type>) -> bool {
 pub fn functions(module: &Module) -> impl DoubleEndedIterator<Item = &Function> {
     let helpers = module.functions.iter().map(|(_, function)| function);
     helpers.chain(module.entry_points.iter().map(|entry| &entry.function))
+}
+
+/// What validation found out about each of [`functions`].
+pub fn infos<'a>(module: &'a Module, info: &'a ModuleInfo) -> impl Iterator<Item = &'a FunctionInfo> {
+    let helpers = module.functions.iter().map(|(handle, _)| &info[handle]);
+    helpers.chain((0..module.entry_points.len()).map(|index| info.get_entry_point(index)))
 }
 
 /// The statements of a block and of all the blocks inside it.

@@ -9,7 +9,7 @@ use naga::{
 
 use crate::{
     flags::{self, Bits},
-    module::{functions, holds_structures, statements},
+    module::{functions, holds_structures, infos, statements},
     stacks,
 };
 
@@ -63,9 +63,7 @@ pub struct Usage {
 impl Usage {
     pub fn of(module: &Module, info: &ModuleInfo) -> Self {
         let mut usage = Self::default();
-        let helpers = module.functions.iter().map(|(handle, _)| &info[handle]);
-        let infos = helpers.chain((0..module.entry_points.len()).map(|index| info.get_entry_point(index)));
-        for ((function, info), bounds) in functions(module).zip(infos).zip(flags::bounds(module)) {
+        for ((function, info), bounds) in functions(module).zip(infos(module, info)).zip(flags::bounds(module)) {
             let type_name = |expression: Handle<Expression>| match *info[expression].ty.inner_with(&module.types) {
                 TypeInner::Scalar(scalar) => Some(format!("f{}", scalar.width * 8)),
                 _ => info[expression].ty.handle().and_then(|ty| module.types[ty].name.clone()),

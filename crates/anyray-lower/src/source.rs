@@ -25,6 +25,7 @@ pub struct Source<'a> {
 impl<'a> Source<'a> {
     /// Splits any text. The result means something only if the text is valid WGSL.
     pub fn new(text: &'a str) -> Self {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let mut source = Self { text, tokens: tokenize(text), items: Vec::new(), items_by_name: HashMap::new() };
         let mut start = 0;
         while let Some(item) = source.item_from(start) {
@@ -92,6 +93,28 @@ impl<'a> Source<'a> {
         (item.tokens.start..item.keyword).any(|index| self.before(index) == "@" && self.token(index) == name)
     }
 
+    /// The tokens of each attribute that has arguments, anywhere in an item.
+    pub fn attributes(&self, item: &Item) -> impl Iterator<Item = Range<usize>> {
+        let starts = item.tokens.clone().filter(|&index| self.token(index) == "@" && self.token(index + 2) == "(");
+        starts.filter_map(|start| {
+            let mut depth = 0;
+            let closes = |&index: &usize| {
+                depth += i32::from(self.token(index) == "(") - i32::from(self.token(index) == ")");
+                depth == 0
+            };
+            Some(start..(start + 2..self.tokens.len()).find(closes)? + 1)
+        })
+    }
+
+    pub fn is_directive(&self, item: &Item) -> bool {
+        matches!(self.token(item.keyword), "enable" | "requires" | "diagnostic")
+    }
+
+    /// The first byte of a line, counted from 1.
+    pub fn line_start(&self, line: usize) -> usize {
+        self.text.split_inclusive('\n').take(line - 1).map(str::len).sum()
+    }
+
     /// The number in each `@binding` attribute that is a plain decimal.
     pub fn binding_numbers(&self) -> Vec<u32> {
         let attributes =
@@ -103,7 +126,7 @@ impl<'a> Source<'a> {
     /// context-dependent names of directives and attributes.
     pub fn identifiers(&self, item: &Item) -> impl Iterator<Item = (usize, &'a str)> {
         let in_struct = self.token(item.keyword) == "struct";
-        let in_directive = matches!(self.token(item.keyword), "enable" | "requires" | "diagnostic");
+        let in_directive = self.is_directive(item);
         let mut in_attribute = false;
         item.tokens.clone().map(|index| (index, self.token(index))).filter(move |&(index, token)| {
             let before = self.before(index);
@@ -126,6 +149,17 @@ impl<'a> Source<'a> {
             }
         }
         out.push_str(&self.text[written..self.bytes(item).end]);
+    }
+
+    /// [`Self::write`] for the whole text.
+    pub fn write_all(&self, substitutes: &HashMap<usize, String>, out: &mut String) {
+        let mut written = 0;
+        for item in &self.items {
+            out.push_str(&self.text[written..self.bytes(item).start]);
+            self.write(item, substitutes, out);
+            written = self.bytes(item).end;
+        }
+        out.push_str(&self.text[written..]);
     }
 
     /// The bytes of an item.

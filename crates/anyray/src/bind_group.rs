@@ -9,6 +9,11 @@ use wgpu::{BindGroupLayoutEntry, BindingType, BufferBindingType, ShaderStages};
 
 use crate::{Context, Error, HEAP_BINDING, Path, Tlas, resource::Held};
 
+const RAY_STAGES: ShaderStages = ShaderStages::RAY_GENERATION
+    .union(ShaderStages::ANY_HIT)
+    .union(ShaderStages::CLOSEST_HIT)
+    .union(ShaderStages::MISS);
+
 /// What a binding holds. `.into()` makes one from any of wgpu's resources.
 #[derive(Clone, Debug)]
 pub enum BindingResource<'a> {
@@ -113,7 +118,8 @@ impl BindGroup {
 }
 
 impl Context {
-    /// Creates a layout that may have entries of [`BindingType::AccelerationStructure`].
+    /// Creates a layout that may have entries of [`BindingType::AccelerationStructure`], and entries that are visible to
+    /// the stages of a ray tracing pipeline.
     pub fn create_bind_group_layout(
         &self,
         descriptor: &wgpu::BindGroupLayoutDescriptor<'_>,
@@ -125,6 +131,9 @@ impl Context {
         let mut entries = descriptor.entries.to_vec();
         let mut tracing_stages = None;
         for entry in &mut entries {
+            if !self.has_native_pipelines() && entry.visibility.intersects(RAY_STAGES) {
+                entry.visibility = (entry.visibility - RAY_STAGES) | ShaderStages::COMPUTE;
+            }
             if self.path == Path::Software && matches!(entry.ty, BindingType::AccelerationStructure { .. }) {
                 *tracing_stages.get_or_insert(ShaderStages::NONE) |= entry.visibility;
                 *entry = buffer(entry.binding, entry.visibility, BufferBindingType::Uniform);

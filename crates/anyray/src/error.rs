@@ -14,7 +14,9 @@ pub enum Error {
     #[error(transparent)]
     Shader(#[from] anyray_lower::Error),
     /// The hardware path was forced on a device without it.
-    #[error("the hardware path needs a device with the feature EXPERIMENTAL_RAY_QUERY")]
+    #[error(
+        "the hardware path needs a device with the feature EXPERIMENTAL_RAY_QUERY or EXPERIMENTAL_RAY_TRACING_PIPELINES"
+    )]
     NoHardware,
     /// A context on the hardware path was asked for something that wgpu lacks.
     #[error("the hardware path has no {0}; make the context with `path: Some(Path::Software)`")]
@@ -125,6 +127,12 @@ pub enum Error {
     /// A structure belongs to another context.
     #[error("the structure belongs to another context")]
     WrongContext,
+    /// A stage of a lowered pipeline called `traceRay` too deep. That call left its payload as it was.
+    #[error("traceRay was nested deeper than the pipeline's max_recursion_depth of {0}")]
+    RecursionTooDeep(u32),
+    /// A ray of a lowered pipeline hit an instance that has no hit group. No stage ran for that hit.
+    #[error("a ray hit an instance whose intersection index is past the pipeline's {0} hit group(s)")]
+    NoHitGroup(usize),
     /// A built structure breaks one of the format's rules.
     #[error("the structure is invalid: {0}")]
     Invalid(#[from] Fault),

@@ -15,7 +15,8 @@
 //! ```
 //!
 //! A [`Context`] works on the caller's own device, buffers and encoders, with the names of wgpu's ray tracing API.
-//! [`Context::create_shader_module`] runs shaders with `enable wgpu_ray_query` on any device.
+//! [`Context::create_shader_module`] runs shaders with `enable wgpu_ray_query` on any device, and
+//! [`Context::create_ray_tracing_pipeline`] those with `enable wgpu_ray_tracing_pipeline`.
 
 mod bind_group;
 mod blas;
@@ -30,6 +31,8 @@ mod geometry;
 mod hardware;
 mod heap;
 mod path;
+mod pipeline;
+mod pipeline_pass;
 mod resource;
 mod scene;
 mod scene_cast;
@@ -49,6 +52,11 @@ pub use context::{Context, ContextOptions};
 pub use error::Error;
 pub use format::{ANYRAY_MAX_COORDINATE as MAX_COORDINATE, ANYRAY_NONE as NONE};
 pub use path::{Path, Requirements};
+pub use pipeline::{
+    RayTracingIntersectionDescriptor, RayTracingModule, RayTracingPipeline, RayTracingPipelineDescriptor,
+    RayTracingStage,
+};
+pub use pipeline_pass::RayTracingPass;
 pub use scene::{Instance, Mesh, MeshPart, Scene};
 pub use scene_cast::{AllHits, Hits};
 pub use shader_module::{HEAP_BINDING, lower};

@@ -5,23 +5,26 @@ use wgpu::{BufferUsages, DeviceType, Features, Limits};
 
 use crate::{Context, Error};
 
+/// The hardware path needs one of these.
+const RAY_TRACING: Features = Features::EXPERIMENTAL_RAY_QUERY.union(Features::EXPERIMENTAL_RAY_TRACING_PIPELINES);
 /// What the hardware path uses where the adapter has it. anyray's traversal always offers the same.
 const HARDWARE_EXTRAS: Features = Features::EXPERIMENTAL_RAY_HIT_VERTEX_RETURN
     .union(Features::EXTENDED_ACCELERATION_STRUCTURE_VERTEX_FORMATS)
     .union(Features::ACCELERATION_STRUCTURE_BINDING_ARRAY)
-    .union(Features::EXPERIMENTAL_RAY_TRACING_PIPELINES);
+    .union(Features::PRIMITIVE_INDEX);
 
 /// What traces a context's rays.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Path {
-    /// wgpu's own acceleration structures and ray queries. It offers nothing that wgpu lacks, such as batch casts.
+    /// wgpu's own acceleration structures, ray queries and pipelines. It offers nothing that wgpu lacks, such as batch casts.
     Hardware,
     /// anyray's builder and traversal, which run on any device.
     Software,
 }
 
 impl Path {
-    /// A driver that imitates a GPU on the CPU has no hardware to gain from, whatever features it lists.
+    /// A driver that imitates a GPU on the CPU has no hardware to gain from, whatever features it lists. Nor has a GPU
+    /// with pipelines but no ray queries, such as an H100: its driver traces in software, more slowly than anyray.
     fn preferred(device_type: DeviceType, features: Features) -> Self {
         let has_hardware = device_type != DeviceType::Cpu && features.contains(Features::EXPERIMENTAL_RAY_QUERY);
         if has_hardware { Self::Hardware } else { Self::Software }
@@ -31,7 +34,7 @@ impl Path {
     pub(crate) fn choose(gpu: &Gpu, forced: Option<Self>) -> Result<Self, Error> {
         let features = gpu.device().features();
         match forced {
-            Some(Self::Hardware) if !features.contains(Features::EXPERIMENTAL_RAY_QUERY) => Err(Error::NoHardware),
+            Some(Self::Hardware) if !features.intersects(RAY_TRACING) => Err(Error::NoHardware),
             Some(path) => Ok(path),
             None => Ok(Self::preferred(gpu.device().adapter_info().device_type, features)),
         }
@@ -66,13 +69,17 @@ impl Requirements {
             max_storage_buffer_binding_size: offered.max_storage_buffer_binding_size,
             max_storage_buffers_per_shader_stage: offered.max_storage_buffers_per_shader_stage,
             max_uniform_buffers_per_shader_stage: offered.max_uniform_buffers_per_shader_stage,
+            // A lowered ray tracing pipeline takes a bind group.
+            max_bind_groups: offered.max_bind_groups,
             ..Limits::default().or_worse_values_from(&offered)
         };
         match path {
             Path::Software => Self { features: Tiers::ALL.features() & adapter.features(), limits },
             Path::Hardware => Self {
-                features: Features::EXPERIMENTAL_RAY_QUERY | (HARDWARE_EXTRAS & adapter.features()),
+                features: (RAY_TRACING | HARDWARE_EXTRAS) & adapter.features(),
                 limits: Limits {
+                    max_ray_dispatch_count: offered.max_ray_dispatch_count,
+                    max_ray_recursion_depth: offered.max_ray_recursion_depth,
                     max_binding_array_elements_per_shader_stage: offered.max_binding_array_elements_per_shader_stage,
                     max_binding_array_acceleration_structure_elements_per_shader_stage: offered
                         .max_binding_array_acceleration_structure_elements_per_shader_stage,
@@ -95,6 +102,13 @@ impl Context {
             Path::Hardware => BufferUsages::BLAS_INPUT,
             Path::Software => BufferUsages::STORAGE,
         }
+    }
+
+    /// Whether ray tracing pipelines are wgpu's own. On the hardware path of a back end that has only ray queries, they
+    /// are lowered onto those.
+    pub fn has_native_pipelines(&self) -> bool {
+        self.path == Path::Hardware
+            && self.gpu.device().features().contains(Features::EXPERIMENTAL_RAY_TRACING_PIPELINES)
     }
 
     /// Refuses `what`, which wgpu lacks, on the hardware path.

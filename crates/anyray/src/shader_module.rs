@@ -15,18 +15,18 @@ static RAY_QUERY: Module = Module::new("anyray_ray_query", &[], include_str!("sh
 ///
 /// [`Context::create_shader_module`] does this itself. The text for [`Tiers::BASELINE`] runs on every device.
 pub fn lower(wgsl: &str, tiers: Tiers) -> Result<Lowered, anyray_lower::Error> {
-    lower_for_heap(wgsl, tiers, 1)
+    anyray_lower::lower(wgsl, library(tiers, 1))
 }
 
-fn lower_for_heap(wgsl: &str, tiers: Tiers, heap_bindings: u32) -> Result<Lowered, anyray_lower::Error> {
-    let library = |group| traversal::include(Shader::new(&RAY_QUERY), tiers, heap_bindings, group, HEAP_BINDING);
-    anyray_lower::lower(wgsl, |group| library(group).source())
+/// The text that queries are lowered onto, for any bind group.
+pub(crate) fn library(tiers: Tiers, heap_bindings: u32) -> impl Fn(u32) -> String {
+    move |group| traversal::include(Shader::new(&RAY_QUERY), tiers, heap_bindings, group, HEAP_BINDING).source()
 }
 
 impl Context {
     /// What a shader becomes on the software path with this context's tiers and heap, and what that costs it.
     pub fn lower(&self, wgsl: &str) -> Result<Lowered, Error> {
-        Ok(lower_for_heap(wgsl, self.gpu.tiers(), self.heap.page_count())?)
+        Ok(anyray_lower::lower(wgsl, library(self.gpu.tiers(), self.heap.page_count()))?)
     }
 
     /// Creates a module from WGSL that may use `enable wgpu_ray_query`. Pipelines are made from it as usual.

@@ -164,6 +164,9 @@ impl Tlas {
         let mut instances = Vec::with_capacity(self.instances.len());
         for instance in self.instances.iter().flatten() {
             instance.blas.allocation().check_heap(&context.heap)?;
+            if instance.intersection_index != 0 && !context.has_native_pipelines() {
+                context.require_software("intersection indices on a device without ray tracing pipelines")?;
+            }
             held.entry(instance.blas.handle()).or_insert(&instance.blas);
             instances.push(instance.to_raw()?);
         }

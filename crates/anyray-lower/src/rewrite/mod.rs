@@ -54,13 +54,8 @@ pub fn rewrite(
 impl Rewriter<'_> {
     fn finish(self) -> (String, usize) {
         let Self { source, substitutes, additions, linker, .. } = self;
-        let (mut out, mut written) = (String::new(), 0);
-        for item in &source.items {
-            out.push_str(&source.text[written..source.bytes(item).start]);
-            source.write(item, &substitutes, &mut out);
-            written = source.bytes(item).end;
-        }
-        out.push_str(&source.text[written..]);
+        let mut out = String::new();
+        source.write_all(&substitutes, &mut out);
         let added_from = out.len();
         let mut added: String = additions.into_iter().map(|declaration| declaration + "\n").collect();
         linker.write(&mut added);

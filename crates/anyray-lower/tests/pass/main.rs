@@ -2,6 +2,7 @@
 
 mod errors;
 mod facts;
+mod pipelines;
 mod report;
 mod text;
 

@@ -7,6 +7,7 @@ mod errors;
 mod fields;
 mod harness;
 mod misuse;
+mod pipelines;
 mod rays;
 mod shapes;
 mod world;
