@@ -1,6 +1,6 @@
 //! The rays of one call: arrays that broadcast together, or a sensor and its poses.
 
-use anyray::changing::{Pose, Rays, WorldRay};
+use anyray::{Pose, Rays, WorldRay};
 use numpy::{PyReadonlyArrayDyn, PyUntypedArray};
 use pyo3::prelude::*;
 

@@ -44,8 +44,8 @@ struct Shape<'a> {
 }
 
 enum Precision<'a> {
-    Single(anyray::changing::Mesh<'a>),
-    Double(anyray::changing::Mesh<'a, f64>),
+    Single(anyray::Mesh<'a>),
+    Double(anyray::Mesh<'a, f64>),
 }
 
 /// `anyray._render.Look`.
@@ -176,7 +176,7 @@ impl Sampling {
 /// in the scene of each instance.
 fn arrange(
     layout: &mut anyray_scene::Scene,
-    scene: &anyray::changing::Scene,
+    scene: &anyray::Scene,
     shapes: &[Shape<'_>],
     look: &PyLook,
 ) -> Result<Vec<usize>> {
@@ -219,7 +219,7 @@ fn arrange(
 
 impl Shape<'_> {
     fn geometries(&self, centre: DVec3) -> Vec<Geometry> {
-        fn narrow<T: Copy + Into<f64>>(mesh: &anyray::changing::Mesh<'_, T>, centre: DVec3) -> Vec<Geometry> {
+        fn narrow<T: Copy + Into<f64>>(mesh: &anyray::Mesh<'_, T>, centre: DVec3) -> Vec<Geometry> {
             let position = |position: &[T; 3]| (DVec3::from(position.map(Into::into)) - centre).as_vec3();
             let parts = mesh.parts.iter();
             parts

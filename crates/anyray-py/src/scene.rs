@@ -2,7 +2,7 @@
 
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use anyray::changing::{self as core, AllHits, Columns, Coordinate, Instance, Mesh, MeshPart, Rays, SceneOptions};
+use anyray::{AllHits, Columns, Coordinate, Instance, Mesh, MeshPart, Rays, SceneOptions};
 use bytemuck::{Pod, cast_slice_mut, cast_vec};
 use numpy::{Element, IntoPyArray, PyArray1, PyReadonlyArrayDyn, PyReadwriteArrayDyn};
 use pollster::block_on;
@@ -23,7 +23,7 @@ use crate::{
 type In<'py, T> = PyReadonlyArrayDyn<'py, T>;
 
 #[pyclass(frozen, module = "anyray._native")]
-pub struct Scene(Owned<RwLock<core::Scene>>);
+pub struct Scene(Owned<RwLock<anyray::Scene>>);
 
 #[derive(FromPyObject)]
 pub enum Vertices<'py> {
@@ -39,7 +39,7 @@ impl Scene {
     #[new]
     fn new(py: Python<'_>, device: &Device, worlds: u32) -> PyResult<Self> {
         let options = SceneOptions { worlds, ..SceneOptions::default() };
-        detach(py, || Ok(Self(RwLock::new(core::Scene::new(&device.gpu, &options)?).into())))
+        detach(py, || Ok(Self(RwLock::new(anyray::Scene::new(&device.gpu, &options)?).into())))
     }
 
     fn add_mesh(&self, py: Python<'_>, vertices: Vertices<'_>, parts: Parts<'_>) -> PyResult<usize> {
@@ -155,7 +155,7 @@ impl Scene {
 
 impl Scene {
     /// The scene with every change so far committed.
-    pub fn committed(&self) -> Result<RwLockReadGuard<'_, core::Scene>> {
+    pub fn committed(&self) -> Result<RwLockReadGuard<'_, anyray::Scene>> {
         if let Some(scene) = Some(self.read()).filter(|scene| scene.is_committed()) {
             return Ok(scene);
         }
@@ -164,18 +164,18 @@ impl Scene {
         Ok(RwLockWriteGuard::downgrade(scene))
     }
 
-    fn read(&self) -> RwLockReadGuard<'_, core::Scene> {
+    fn read(&self) -> RwLockReadGuard<'_, anyray::Scene> {
         self.0.read().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn write(&self) -> RwLockWriteGuard<'_, core::Scene> {
+    fn write(&self) -> RwLockWriteGuard<'_, anyray::Scene> {
         self.0.write().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn change<T: Send>(
         &self,
         py: Python<'_>,
-        change: impl FnOnce(&mut core::Scene) -> std::result::Result<T, anyray::Error> + Send,
+        change: impl FnOnce(&mut anyray::Scene) -> std::result::Result<T, anyray::Error> + Send,
     ) -> PyResult<T> {
         detach(py, || Ok(change(&mut self.write())?))
     }
@@ -185,7 +185,7 @@ impl Scene {
         py: Python<'_>,
         source: &Source<'_>,
         mask: u8,
-        query: impl FnOnce(&core::Scene, Rays<'_>) -> std::result::Result<T, anyray::Error> + Send,
+        query: impl FnOnce(&anyray::Scene, Rays<'_>) -> std::result::Result<T, anyray::Error> + Send,
     ) -> PyResult<T> {
         let source = &source.detached()?;
         detach_watched(py, |watch| Ok(query(&*self.committed()?, source.rays().mask(mask).watch(watch))?))

@@ -1,6 +1,6 @@
 //! Cameras and lidars on a GPU.
 
-use anyray::changing::Pinhole;
+use anyray::Pinhole;
 use numpy::PyReadonlyArray2;
 use pyo3::prelude::*;
 
@@ -10,7 +10,7 @@ use crate::{
 };
 
 #[pyclass(frozen, module = "anyray._native")]
-pub struct Sensor(pub Owned<anyray::changing::Sensor>);
+pub struct Sensor(pub Owned<anyray::Sensor>);
 
 #[pymethods]
 impl Sensor {
@@ -18,7 +18,7 @@ impl Sensor {
     #[staticmethod]
     fn beams(py: Python<'_>, device: &Device, beams: PyReadonlyArray2<'_, f32>) -> PyResult<Self> {
         let beams = bytemuck::cast_slice(beams.as_slice()?.as_chunks::<8>().0);
-        detach(py, || Ok(Self(anyray::changing::Sensor::beams(&device.gpu, beams)?.into())))
+        detach(py, || Ok(Self(anyray::Sensor::beams(&device.gpu, beams)?.into())))
     }
 
     #[staticmethod]
@@ -32,6 +32,6 @@ impl Sensor {
         depths: [f32; 2],
     ) -> PyResult<Self> {
         let camera = Pinhole { size, focal, centre, y_down, range: depths[0]..depths[1] };
-        detach(py, || Ok(Self(anyray::changing::Sensor::pinhole(&device.gpu, &camera)?.into())))
+        detach(py, || Ok(Self(anyray::Sensor::pinhole(&device.gpu, &camera)?.into())))
     }
 }

@@ -10,7 +10,7 @@
 //! let triangle = Mesh::new(&[[0.0, 0.0, 2.0], [1.0, 0.0, 2.0], [0.0, 1.0, 2.0]], &[[0, 1, 2]]);
 //! let scene = Scene::build(&gpu, &[triangle], &[Instance::of(0)])?;
 //! let hits = scene.cast(&[Ray::new([0.25, 0.5, 0.0], [0.0, 0.0, 1.0])]).await?;
-//! assert_eq!((hits.hits[0].t, hits.hits[0].primitive), (2.0, 0));
+//! assert_eq!((hits.t[0], hits.primitive[0]), (2.0, 0));
 //! # Ok::<(), anyray::Error>(()) }).unwrap();
 //! ```
 //!
@@ -22,8 +22,6 @@ mod bind_group;
 mod blas;
 mod build;
 mod cast;
-#[doc(hidden)]
-pub mod changing;
 mod context;
 mod error;
 mod format;
@@ -35,7 +33,6 @@ mod pipeline;
 mod pipeline_pass;
 mod resource;
 mod scene;
-mod scene_cast;
 mod shader_module;
 mod tlas;
 pub mod traversal;
@@ -57,8 +54,10 @@ pub use pipeline::{
     RayTracingStage,
 };
 pub use pipeline_pass::RayTracingPass;
-pub use scene::{Instance, Mesh, MeshPart, Scene};
-pub use scene_cast::{AllHits, Hits};
+pub use scene::{
+    AllHits, Columns, Coordinate, Hits, Instance, Mesh, MeshPart, Pinhole, Pose, Rays, Scene, SceneOptions, Sensor,
+    WorldRay,
+};
 pub use shader_module::{HEAP_BINDING, lower};
 pub use tlas::{RawInstance, Tlas, TlasInstance};
 pub use validate::{Fault, Statistics};

@@ -253,8 +253,12 @@ impl Context {
 }
 
 impl crate::Scene {
-    /// Checks all of the scene's structures, and returns the top level's statistics.
+    /// Checks all of the scene's structures, and returns the statistics of the first world's top level.
     pub async fn validate(&self) -> Result<Statistics, Error> {
-        self.context().validate_tlas(self.tlas(), self.meshes()).await
+        let meshes: Vec<_> = self.meshes().cloned().collect();
+        for tlas in self.worlds().skip(1) {
+            self.context().validate_tlas(tlas, &meshes).await?;
+        }
+        self.context().validate_tlas(self.tlas(), &meshes).await
     }
 }

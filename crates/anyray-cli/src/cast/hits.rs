@@ -6,13 +6,13 @@ use std::{
 };
 
 use anyhow::Result;
-use anyray::Hits;
-use bytemuck::Pod;
+use anyray::{AllHits, Hits};
+use bytemuck::cast_slice;
 use npyz::{DType, Endianness, WriterBuilder};
 use tempfile::SpooledTempFile;
 use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 
-/// Each array's name, type and row shape, in the order of a [`Chunk`]. Only `--all-hits` has the last.
+/// Each array's name, type and row shape, in the order of [`HitFile::append`]. Only `--all-hits` has the last.
 const ARRAYS: [(&str, &str, &[u64]); 7] = [
     ("t", "f4", &[]),
     ("primitive", "i4", &[]),
@@ -24,34 +24,6 @@ const ARRAYS: [(&str, &str, &[u64]); 7] = [
 ];
 /// An array that outgrows this waits on disk, so memory does not grow with the number of rays.
 const BYTES_IN_MEMORY: usize = 64 << 20;
-
-/// Some rows of each array.
-pub struct Chunk {
-    rows: u64,
-    arrays: [Vec<u8>; ARRAYS.len()],
-}
-
-impl Chunk {
-    pub fn new(Hits { hits, ids, normals }: &Hits, rays: &[u64]) -> Self {
-        fn bytes<T, U: Pod>(rows: &[T], field: impl Fn(&T) -> U) -> Vec<u8> {
-            let mut bytes = vec![0; rows.len() * size_of::<U>()];
-            for (row, bytes) in rows.iter().zip(bytes.chunks_exact_mut(size_of::<U>())) {
-                bytes.copy_from_slice(bytemuck::bytes_of(&field(row)));
-            }
-            bytes
-        }
-        let arrays = [
-            bytes(hits, |hit| hit.t),
-            bytes(hits, |hit| hit.primitive),
-            bytes(ids, |ids| ids.geometry),
-            bytes(ids, |ids| ids.instance),
-            bytes(hits, |hit| hit.uv),
-            bytes(normals, |&normal| normal),
-            bytes(rays, |&ray| ray),
-        ];
-        Self { rows: hits.len() as u64, arrays }
-    }
-}
 
 /// The rows so far.
 pub struct HitFile {
@@ -66,9 +38,13 @@ impl HitFile {
         Self { rows: 0, arrays: (0..count).map(|_| SpooledTempFile::new_in(BYTES_IN_MEMORY, folder)).collect() }
     }
 
-    pub fn append(&mut self, chunk: &Chunk) -> std::io::Result<()> {
-        self.rows += chunk.rows;
-        self.arrays.iter_mut().zip(&chunk.arrays).try_for_each(|(array, bytes)| array.write_all(bytes))
+    pub fn append(&mut self, AllHits { rays, rows }: &AllHits) -> std::io::Result<()> {
+        let Hits { t, primitive, geometry, instance, uv, normal } = rows;
+        let [primitive, geometry, instance] = [primitive, geometry, instance].map(|ids| cast_slice(ids));
+        let columns =
+            [cast_slice(t), primitive, geometry, instance, cast_slice(uv), cast_slice(normal), cast_slice(rays)];
+        self.rows += t.len() as u64;
+        self.arrays.iter_mut().zip(columns).try_for_each(|(array, bytes)| array.write_all(bytes))
     }
 
     pub fn write(self, file: impl Write + Seek) -> Result<()> {

@@ -1,6 +1,6 @@
 //! `anyray cast`: a file of rays against a scene.
 //!
-//! The GPU is far faster than the files, so several threads each read, cast and convert their own chunks.
+//! The GPU is far faster than the files, so several threads each read and cast their own chunks.
 
 mod hits;
 mod rays;
@@ -8,13 +8,10 @@ mod rays;
 use std::{path::PathBuf, sync::mpsc};
 
 use anyhow::{Context, Result, ensure};
-use anyray::Scene;
+use anyray::{AllHits, Scene};
 use pollster::block_on;
 
-use self::{
-    hits::{Chunk, HitFile},
-    rays::RayFile,
-};
+use self::{hits::HitFile, rays::RayFile};
 use crate::{gpu_args::GpuArgs, messages::timed, output::Output, scene};
 
 /// Enough to fill a GPU, and few enough that a chunk's buffers stay in the processor's cache.
@@ -77,14 +74,14 @@ pub fn run(args: &Args, gpu: &GpuArgs) -> Result<()> {
     timed("saving", || output.write(|file| hits.write(file)))
 }
 
-fn cast(args: &Args, scene: &Scene, file: &RayFile, chunk: usize) -> Result<Chunk> {
+fn cast(args: &Args, scene: &Scene, file: &RayFile, chunk: usize) -> Result<AllHits> {
     let first = chunk as u64 * RAYS_PER_CHUNK;
     let rays = file.read(first..file.count.min(first + RAYS_PER_CHUNK))?;
     if args.all_hits {
         let mut all = block_on(scene.cast_all(&rays))?;
         all.rays.iter_mut().for_each(|ray| *ray += first);
-        return Ok(Chunk::new(&all.rows, &all.rays));
+        return Ok(all);
     }
     let hits = if args.any_hit { block_on(scene.cast_any(&rays)) } else { block_on(scene.cast(&rays)) };
-    Ok(Chunk::new(&hits?, &[]))
+    Ok(AllHits { rays: Vec::new(), rows: hits? })
 }

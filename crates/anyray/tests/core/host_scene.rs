@@ -1,6 +1,6 @@
 //! `Scene`, which takes meshes and rays in host memory, and casts too large for one dispatch.
 
-use anyray::{Gpu, Hits, Instance, Mesh, MeshPart, Query, Ray, Scene};
+use anyray::{Gpu, Hit, HitIds, Hits, Instance, Mesh, MeshPart, Query, Ray, Rays, Scene};
 use anyray_gpu::testing::every_tier;
 use glam::Vec3;
 use pollster::block_on;
@@ -19,31 +19,42 @@ use crate::common::{
 /// A little more than one dispatch takes, and than the smallest storage binding holds.
 const MANY_RAYS: usize = (1 << 22) + 1000;
 
-fn scene_of(gpu: &Gpu, world: &World) -> Scene {
+pub fn meshes_of(world: &World) -> Vec<Mesh<'_>> {
     fn part(part: &Part) -> MeshPart<'_> {
         MeshPart { positions: bytemuck::cast_slice(&part.positions), triangles: &part.triangles, is_opaque: true }
     }
-    let meshes: Vec<_> = world.meshes.iter().map(|parts| Mesh { parts: parts.iter().map(part).collect() }).collect();
-    let scene = Scene::build(gpu, &meshes, &world.instances).unwrap();
+    world.meshes.iter().map(|parts| Mesh { parts: parts.iter().map(part).collect() }).collect()
+}
+
+fn scene_of(gpu: &Gpu, world: &World) -> Scene {
+    let scene = Scene::build(gpu, &meshes_of(world), &world.instances).unwrap();
     block_on(scene.validate()).unwrap();
     scene
 }
 
 fn rows(hits: &Hits) -> Vec<Row> {
-    let row = |i: usize| Row { hit: hits.hits[i], owner: hits.ids[i], normal: hits.normals[i] };
-    (0..hits.hits.len()).map(row).collect()
+    let row = |i: usize| Row {
+        hit: Hit { t: hits.t[i], uv: hits.uv[i], primitive: hits.primitive[i] },
+        owner: HitIds { instance: hits.instance[i], geometry: hits.geometry[i] },
+        normal: hits.normal[i],
+    };
+    (0..hits.t.len()).map(row).collect()
 }
 
 fn cast(scene: &Scene, rays: &[Ray]) -> Found {
-    let crossings = block_on(scene.cast_all(rays)).unwrap();
+    ask_everything(scene, || rays.into())
+}
+
+pub fn ask_everything<'a>(scene: &Scene, rays: impl Fn() -> Rays<'a>) -> Found {
+    let crossings = block_on(scene.cast_all(rays())).unwrap();
     assert!(crossings.rays.is_sorted());
-    let mut all = vec![Vec::new(); rays.len()];
+    let mut all = vec![Vec::new(); rays().count()];
     crossings.rays.iter().zip(rows(&crossings.rows)).for_each(|(&ray, row)| all[ray as usize].push(row));
     assert!(all.iter().all(|rows| rows.is_sorted_by_key(|row| (row.hit.t, row.ids()))));
-    assert!(block_on(scene.count(rays)).unwrap().into_iter().eq(all.iter().map(|rows| rows.len() as u32)));
+    assert!(block_on(scene.count(rays())).unwrap().into_iter().eq(all.iter().map(|rows| rows.len() as u32)));
     Found {
-        closest: rows(&block_on(scene.cast(rays)).unwrap()),
-        any: rows(&block_on(scene.cast_any(rays)).unwrap()),
+        closest: rows(&block_on(scene.cast(rays())).unwrap()),
+        any: rows(&block_on(scene.cast_any(rays())).unwrap()),
         all,
     }
 }
@@ -80,7 +91,7 @@ fn many_rays() -> Vec<Ray> {
 fn all_hits_of_more_rays_than_a_binding_holds() {
     let all = block_on(scene_of(&every_tier()[0], &sheet(1).into()).cast_all(&many_rays())).unwrap();
     assert!(all.rays.iter().copied().eq((0..MANY_RAYS as u64).step_by(7)));
-    assert!(all.rows.hits.iter().zip(&all.rays).all(|(hit, &ray)| hit.t == 1.0 + ray as f32));
+    assert!(all.rows.t.iter().zip(&all.rays).all(|(&t, &ray)| t == 1.0 + ray as f32));
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod common;
 mod awkward_geometry;
 mod awkward_rays;
 mod box_test;
+mod changing_scene;
 mod heap;
 mod host_scene;
 mod inputs;

@@ -168,7 +168,7 @@ fn scenes_that_would_lose_geometry() {
     let far = near.map(|[x, y, _]| [x, y, -MAX_COORDINATE]);
     let build = |positions, instance| Scene::build(gpu(), &[Mesh::new(positions, &[[0, 1, 2]])], &[instance]);
     assert_says(build(&far, Instance::of(0)), "mesh 0 has the coordinate -2.8147498e14");
-    assert_says(build(&near, Instance::of(1)), "names a mesh that does not exist");
+    assert_says(build(&near, Instance::of(1)), "there is no mesh 1");
     let mut distant = Instance::of(0);
     distant.transform[7] = 1e20;
     assert_says(build(&near, distant), "instance 0 has the coordinate 1e20");

@@ -53,6 +53,26 @@ impl Default for SceneOptions {
 /// Meshes and their instances on the GPU. Change it, [commit](Self::commit) the changes, and cast rays at it.
 ///
 /// A call that returns an error changes nothing.
+///
+/// ```
+/// use anyray::{Columns, Gpu, Instance, Mesh, Options, Pose, Ray, Rays, Scene, SceneOptions, Sensor};
+///
+/// # pollster::block_on(async {
+/// let gpu = Gpu::open(&Options::from_env()?).await?;
+/// let mut scene = Scene::new(&gpu, &SceneOptions { worlds: 2, ..SceneOptions::default() })?;
+/// let wall = scene.add_mesh(&Mesh::new(&[[-1.0, -1.0, 0.0], [3.0, -1.0, 0.0], [-1.0, 3.0, 0.0]], &[[0, 1, 2]]))?;
+/// scene.add_instances(&[0, 1].map(|world| Instance { world, ..Instance::of(wall) }))?;
+/// let at = |z: f64| [1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, z];
+/// scene.set_transforms(&[0, 1], &[at(2.0), at(4.0)])?;
+/// scene.commit()?;
+///
+/// let rangefinder = Sensor::beams(&gpu, &[Ray::new([0.0; 3], [0.0, 0.0, 1.0])])?;
+/// let poses = [0, 1].map(|world| Pose { transform: at(0.0), world });
+/// let mut t = [0.0; 2];
+/// scene.cast_into(Rays::from_sensor(&rangefinder, &poses), Columns { t: &mut t, ..Columns::default() }).await?;
+/// assert_eq!(t, [2.0, 4.0]);
+/// # Ok::<(), anyray::Error>(()) }).unwrap();
+/// ```
 #[derive(Debug)]
 pub struct Scene {
     context: Context,
@@ -129,6 +149,11 @@ impl Scene {
     /// The first world's top level.
     pub fn tlas(&self) -> &Tlas {
         &self.worlds[0].tlas
+    }
+
+    /// The top level of each world.
+    pub fn worlds(&self) -> impl ExactSizeIterator<Item = &Tlas> {
+        self.worlds.iter().map(|world| &world.tlas)
     }
 
     /// The bottom level of each mesh.

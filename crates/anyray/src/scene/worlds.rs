@@ -34,10 +34,10 @@ pub(super) struct World {
     has_changed: bool,
 }
 
-impl<T: From<f32>> Instance<T> {
+impl Instance {
     /// The mesh where it lies, in the first world, seen by every ray.
     pub fn of(mesh: usize) -> Self {
-        Self { mesh, transform: IDENTITY.map(T::from), mask: 0xff, world: 0 }
+        Self { mesh, transform: IDENTITY, mask: 0xff, world: 0 }
     }
 }
 
@@ -95,11 +95,6 @@ impl Scene {
     /// Every instance, as it was last set.
     pub fn instances(&self) -> &[Instance<f64>] {
         &self.instances
-    }
-
-    /// How many worlds there are.
-    pub fn world_count(&self) -> u32 {
-        self.options.worlds
     }
 
     /// The point of a world that its top level has at zero, as of the last commit.
