@@ -22,6 +22,7 @@ mod adaptive;
 #[cfg(test)]
 mod bsdf_tests;
 mod error;
+mod exposure;
 mod features;
 mod files;
 mod film;
@@ -48,3 +49,7 @@ pub use settings::{Passes, Rect, Schedule, Settings};
 pub use shot::Shot;
 pub use view::View;
 pub use world::{World, build_scene};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rendering.md")]
+struct RenderingPage;

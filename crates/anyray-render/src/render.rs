@@ -12,12 +12,6 @@ use crate::{
     wavefront::Wavefront,
 };
 
-/// The picture that [`World::exposure`] measures is this many pixels a side.
-const METER_SIDE: u32 = 48;
-/// It brings the brightness that this share of the scene's pixels is below down to `METER_WHITE`.
-const METER_SHARE: f32 = 0.75;
-const METER_WHITE: f32 = 1.5;
-
 /// How far a render has come, in samples over all pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Progress {
@@ -81,22 +75,6 @@ impl World {
             job: String::new(),
         };
         Ok(assemble(view, settings, &film, &blocks, &wavefront.develop(&film).await?, &centres, origin))
-    }
-
-    /// The exposure in stops that keeps the scene's punctual lights from whiting a view out.
-    ///
-    /// Exporters give lights anything from 1 to 100,000 candela. This is 0 if there are none, and is never above 0.
-    pub async fn exposure(&self, view: &View) -> Result<f32, Error> {
-        if !self.features.punctual {
-            return Ok(0.0);
-        }
-        let settings = Settings { samples: 0..16, transparent: true, ..Settings::default() };
-        let picture = self.render(&view.resized([METER_SIDE; 2]), &settings).await?;
-        let covered = picture.color.iter().filter(|color| color[3] > 0.0);
-        let mut levels: Vec<f32> = covered.map(|&[r, g, b, alpha]| r.max(g).max(b) / alpha).collect();
-        levels.sort_by(f32::total_cmp);
-        let level = levels.get((METER_SHARE * levels.len() as f32) as usize);
-        Ok(level.map_or(0.0, |level| (METER_WHITE / level).log2().min(0.0)))
     }
 
     fn recipe(&self, view: &View, settings: &Settings) -> BTreeMap<String, String> {

@@ -61,7 +61,7 @@ pub struct PictureArgs {
     /// Make the background transparent
     #[arg(long)]
     transparent: bool,
-    /// Brighten a PNG by this many stops [default: 0, or less if the file's lights would white it out]
+    /// Brighten a PNG by this many stops [default: 0; less if the file's lights would white it out, more indoors]
     #[arg(long, value_name = "STOPS", value_parser = values::finite, allow_hyphen_values = true)]
     pub exposure: Option<f32>,
 }

@@ -38,6 +38,8 @@ pub struct World {
     pub(crate) albedo_table: AlbedoTable,
     pub(crate) scene_hash: u128,
     pub(crate) sky_hash: u128,
+    /// The mean over all directions and the three channels.
+    pub(crate) sky_brightness: f32,
 }
 
 /// The materials that a scene's triangles really use. The others cost neither memory nor shader features.
@@ -102,7 +104,7 @@ impl World {
         let scene_hash =
             hash([bytemuck::cast_slice(&tables.rows), bytemuck::cast_slice(&tables.words)].into_iter().chain(images));
 
-        let sky_image = sky::pack(gpu, &look.sky, &mut tables, &mut lighting)?;
+        let (sky_image, sky_brightness) = sky::pack(gpu, &look.sky, &mut tables, &mut lighting)?;
         let sky_hash = hash(match &look.sky {
             Sky::Color(color) => vec![bytemuck::bytes_of(color)],
             Sky::Image(image) => {
@@ -127,6 +129,7 @@ impl World {
             albedo_table: AlbedoTable::new(gpu, features),
             scene_hash,
             sky_hash,
+            sky_brightness,
         };
         gpu.finish().await?;
         Ok(world)

@@ -114,3 +114,22 @@ fn exposure_is_lowered_only_for_lights_that_white_the_picture_out() {
     assert_eq!(exposure(3.0), 0.0);
     assert!((exposure(1.5 * PI * 1024.0) + 10.0).abs() < 1e-3);
 }
+
+#[test]
+fn exposure_is_raised_indoors_whatever_the_sky() {
+    // A deep black shaft, with a floor that sees the sky only through its top.
+    let walls = Geometry { triangles: cube().triangles[4..].to_vec(), ..cube() };
+    let mut scene = scene_of(square(), matte(0.1));
+    let shaft = Affine3A::from_scale_rotation_translation(vec3(1.0, 1.0, 3.0), Quat::IDENTITY, 3.0 * Vec3::Z);
+    let view = parallel_view([8, 8], Vec3::Z, 0.1);
+    assert_eq!(block_on(world(&scene, &under(1.0)).exposure(&view)).unwrap(), 0.0);
+    place(&mut scene, walls, matte(0.0), shaft);
+    // The form factor of a square of half side 1 from 6 below its middle.
+    let slope = 37f32.sqrt().recip();
+    let expected = (0.5 / (4.0 / PI * slope * slope.atan())).log2();
+    for sky in [Sky::Color(Vec3::splat(0.3)), Sky::from_fn(1500, |_| vec3(1.0, 2.0, 3.0))] {
+        let stops = block_on(world(&scene, &Look { sky, ..Look::default() }).exposure(&view)).unwrap();
+        assert!((stops - expected).abs() < 0.2, "{stops} is not {expected}");
+    }
+    assert_eq!(block_on(world(&scene, &under(0.0)).exposure(&view)).unwrap(), 0.0);
+}
