@@ -117,6 +117,7 @@ fn what_cannot_wait_for_a_ray_is_refused_at_its_line() {
     let doubling: String = (1..30).map(|level| format!("fn f{level}() {{ f{0}(); f{0}(); }} ", level - 1)).collect();
     let cases = [
         ("", "var q: ray_query; rayQueryProceed(&q); trace();", 3),
+        ("", "var q: ray_query; rayQueryInitialize(&q, scene, RayDesc()); trace(); rayQueryProceed(&q);", 3),
         ("", "let parts = modf(f32(incoming)); trace(); incoming = u32(parts.whole);", 3),
         ("", "var parts = modf(f32(incoming)); incoming = u32(parts.whole); trace();", 3),
         (&*format!("fn f0() {{ trace(); }} {doubling}"), "f29();", 2),

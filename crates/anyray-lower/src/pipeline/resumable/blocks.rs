@@ -78,6 +78,13 @@ impl<'a> Cutter<'a> {
         });
     }
 
+    /// Adds a statement that gives the whole of `variable` a new value.
+    pub fn replace(&mut self, variable: &Operand, mut action: Operand) {
+        action.reads.retain(|&read| Some(read) != variable.whole);
+        let step = Step { text: action.text + ";", reads: action.reads, replaces: variable.whole };
+        self.graph.blocks[self.current].steps.push(step);
+    }
+
     pub fn assign(&mut self, place: &Operand, value: &Operand) {
         let is_let = place.whole.is_some_and(|index| self.graph.variables[index].ty.is_none());
         let text = format!("{}{} = {};", if is_let { "let " } else { "" }, place.text, value.text);
@@ -132,10 +139,10 @@ impl<'a> Cutter<'a> {
         let mut scope = Scope { function, info, arguments, locals: Vec::new(), values: HashMap::new(), result, depth };
         for (handle, local) in function.local_variables.iter() {
             let (ty, span) = (TypeResolution::Handle(local.ty), function.local_variables.get_span(handle));
+            // A query cannot be assigned, so it must be initialised on every way to its other uses.
             if matches!(self.stages.module.types[local.ty].inner, TypeInner::RayQuery { .. }) {
-                return Err(
-                    self.unsupported(span, "in a hit or miss stage, a ray query in a function that reaches traceRay")
-                );
+                scope.locals.push(self.variable(&ty, span));
+                continue;
             }
             let value = match local.init {
                 Some(init) => self.operand(&scope, init)?,

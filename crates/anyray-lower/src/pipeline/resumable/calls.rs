@@ -1,6 +1,6 @@
 //! Writes the statements that do not change where control goes: evaluations, stores and calls.
 
-use naga::{AtomicFunction, GatherMode, Span, Statement, TypeInner};
+use naga::{AtomicFunction, GatherMode, RayQueryFunction, Span, Statement, TypeInner};
 
 use super::blocks::{Cutter, Scope};
 use crate::Error;
@@ -29,6 +29,19 @@ impl Cutter<'_> {
                 let expected = if let AtomicFunction::Exchange { compare } = fun { compare } else { None };
                 (built_in(&[Some(pointer), expected, Some(value)])?, result)
             }
+            Statement::RayQuery { query, ref fun } => match *fun {
+                RayQueryFunction::Initialize { acceleration_structure, descriptor } => {
+                    let call = built_in(&[Some(query), Some(acceleration_structure), Some(descriptor)])?;
+                    self.replace(&self.operand(scope, query)?, call);
+                    return Ok(());
+                }
+                RayQueryFunction::Proceed { result } => (built_in(&[Some(query)])?, Some(result)),
+                RayQueryFunction::GenerateIntersection { hit_t } => (built_in(&[Some(query), Some(hit_t)])?, None),
+                RayQueryFunction::ConfirmIntersection | RayQueryFunction::Terminate => {
+                    (built_in(&[Some(query)])?, None)
+                }
+                RayQueryFunction::Begin => return Ok(()),
+            },
             Statement::SubgroupBallot { predicate, result } => (built_in(&[predicate])?, Some(result)),
             Statement::SubgroupCollectiveOperation { argument, result, .. } => {
                 (built_in(&[Some(argument)])?, Some(result))

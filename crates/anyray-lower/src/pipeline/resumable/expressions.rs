@@ -113,6 +113,9 @@ impl<'a> Cutter<'a> {
                 self.call(scope, function, [Some(arg), arg1, arg2, arg3])?
             }
             Expression::ArrayLength(array) => call("arrayLength", &[array])?,
+            Expression::RayQueryGetIntersection { query, .. } | Expression::RayQueryVertexPositions { query, .. } => {
+                call(self.function_at(span), &[query])?
+            }
             Expression::ImageLoad { image, coordinate, array_index, sample, level } => {
                 self.call(scope, "textureLoad", [Some(image), Some(coordinate), array_index, sample, level])?
             }

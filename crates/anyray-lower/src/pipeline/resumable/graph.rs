@@ -79,6 +79,22 @@ impl Operand {
 }
 
 impl Graph {
+    /// A variable that is needed where it cannot be kept, and what to call that. `live` is from [`Self::live_in`].
+    pub fn unkeepable(&self, live: &[BTreeSet<usize>]) -> Option<(&Variable, &'static str)> {
+        let variables = |block: usize| live[block].iter().map(|&index| &self.variables[index]);
+        let is_query = |variable: &&Variable| variable.ty.as_ref().is_some_and(|ty| ty.starts_with("ray_query"));
+        let after_traces = self.blocks.iter().filter_map(|block| Some(block.trace.as_ref()?.after));
+        let found = [
+            (
+                (0..live.len()).flat_map(variables).find(|variable| variable.ty.is_none()),
+                "in a stage that traces, keeping the whole result of modf, frexp or atomicCompareExchangeWeak",
+            ),
+            (variables(0).find(is_query), "in a stage that traces, a ray query that may be used uninitialised"),
+            (after_traces.flat_map(variables).find(is_query), "a ray query that is still in use after a traceRay"),
+        ];
+        found.into_iter().find_map(|(variable, what)| Some((variable?, what)))
+    }
+
     /// The variables whose values each block, or one after it, may read.
     pub fn live_in(&self) -> Vec<BTreeSet<usize>> {
         let mut live = vec![BTreeSet::new(); self.blocks.len()];

@@ -45,8 +45,7 @@ impl Resumables {
     fn write_stage(&mut self, stages: &Stages, stage: usize, graph: &Graph) -> Result<(), Error> {
         let (name, first) = (format!("{PREFIX}stage_{stage}"), self.first_label);
         let live = graph.live_in();
-        if let Some(variable) = live.iter().flatten().map(|&index| &graph.variables[index]).find(|it| it.ty.is_none()) {
-            let what = "in a stage that traces, keeping the whole result of modf, frexp or atomicCompareExchangeWeak";
+        if let Some((variable, what)) = graph.unkeepable(&live) {
             return Err(Error::in_span(stages.source, variable.span, ErrorKind::Unsupported(what)));
         }
         self.entries.push((entry(stage), name.clone()));

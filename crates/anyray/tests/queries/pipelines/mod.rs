@@ -15,9 +15,9 @@ use crate::{
     rays::Ray,
 };
 
-/// `wgsl` after the declarations that all of these tests' shaders share.
+/// `wgsl` with the declarations that all of these tests' shaders share.
 fn module(context: &Context, wgsl: &str) -> RayTracingModule {
-    let parts = ["enable wgpu_ray_tracing_pipeline, primitive_index;", include_str!("../shaders/world.wgsl"), wgsl];
+    let parts = ["enable wgpu_ray_tracing_pipeline, primitive_index;", wgsl, include_str!("../shaders/world.wgsl")];
     let source = wgpu::ShaderSource::Wgsl(parts.concat().into());
     context.create_ray_tracing_module(wgpu::ShaderModuleDescriptor { label: None, source }).unwrap()
 }

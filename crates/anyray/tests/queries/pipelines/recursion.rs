@@ -60,6 +60,24 @@ fn a_device_with_only_ray_queries_runs_pipelines_on_them() {
     assert_eq!(run(&native(), &wgsl, &GROUPS[..1], 3, &scenes), run(&context, &wgsl, &GROUPS[..1], 3, &scenes));
 }
 
+#[test]
+fn a_stage_that_traces_can_also_query() {
+    let stages = "
+        @miss @incoming_payload(incoming) fn missed() { incoming.sum++; }
+        @closest_hit @incoming_payload(incoming) fn hit() {
+            var query: ray_query;
+            rayQueryInitialize(&query, second, pick(incoming.sum));
+            while rayQueryProceed(&query) {
+                if rayQueryGetCandidateIntersection(&query).front_face { rayQueryConfirmIntersection(&query); }
+            }
+            let found = rayQueryGetCommittedIntersection(&query);
+            incoming.sum += follow(first, incoming.depth, incoming.sum + 1u) + found.primitive_index;
+        }";
+    let (wgsl, scenes) = (format!("enable wgpu_ray_query; {}", tree(stages, 3)), scenes());
+    let (native, lowered) = on_both(|context| run(context, &wgsl, &[&["hit"][..]; 3], 3, &scenes));
+    assert_eq!(native, lowered);
+}
+
 /// Random statements over the variables `a` and `b`. `jumps` are those that may be taken here.
 fn statements(rng: &mut Rng, depth: u32, jumps: &[&str]) -> String {
     let statement = |_| {
