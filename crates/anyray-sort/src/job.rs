@@ -37,6 +37,12 @@ pub(crate) struct Words {
 }
 
 impl Job {
+    /// The bits that are compared, low word first.
+    pub fn mask(&self) -> [u32; 2] {
+        let mask = (1u128 << self.bits.end) - (1 << self.bits.start);
+        [mask as u32, (mask >> 32) as u32]
+    }
+
     /// Where each pass's digit starts, as `digit_at` in digits.wgsl cuts them. There are at least two, as a pass cannot
     /// write where it reads; a digit of no bits only copies.
     pub fn first_bits(&self) -> Vec<u32> {

@@ -14,6 +14,7 @@ wgsl_consts! {
     pub(crate) const REDUCE_COLUMNS: u32 = ROW_QUADS / REDUCE_QUADS;
     /// The most rows that a reduce scans. With more tiles than that, a row counts a chunk of several.
     pub(crate) const MAX_CHUNKS: u32 = 1024;
+    pub(crate) const MERGE_THREADS: u32 = 256;
 }
 
 wgsl_struct! {
@@ -21,6 +22,8 @@ wgsl_struct! {
     pub(crate) struct Params {
         /// The bits to flip in the low and high words, so that keys ascend as unsigned integers.
         pub flips: [u32; 2],
+        /// The bits that are compared.
+        pub mask: [u32; 2],
         /// The first bit that is still to be sorted.
         pub first_bit: u32,
         pub end_bit: u32,
@@ -34,6 +37,9 @@ wgsl_struct! {
         pub tiles: u32,
         /// The base 2 logarithm of the tiles in a chunk.
         pub chunk_shift: u32,
+        /// That of the keys in a run that is merged.
+        pub run_shift: u32,
+        pub padding: u32,
     }
 
     /// Keys that are sorted together by several workgroups: all of them, or one long segment.
@@ -66,6 +72,8 @@ modules! {
     pub(crate) static LISTED_SPANS = "listed_spans" [];
     pub(crate) static TILE_ROWS = "tile_rows" [];
     pub(crate) static REDUCED_ROWS = "reduced_rows" [];
+    pub(crate) static RUNS = "runs" [&LOCAL];
+    pub(crate) static MERGE = "merge" [&DIGITS];
     pub(crate) static SINGLE = "single" [&LOCAL];
     pub(crate) static SEGMENTS = "segments" [&LOCAL, Span::WGSL, &WORKGROUP_INDEX];
     pub(crate) static COUNT = "count" [&TILES];

@@ -5,13 +5,18 @@ use anyray_gpu::{Binding, Gpu, Module, Plan, Shader};
 use crate::{
     Error, KeyType,
     job::{Job, Payload},
-    kernels::{self, DIGIT_BITS, MAX_CHUNKS, Params, RADIX, REDUCE_COLUMNS, Span},
+    kernels::{self, DIGIT_BITS, MAX_CHUNKS, MERGE_THREADS, Params, RADIX, REDUCE_COLUMNS, Span},
     shape::{Shape, Strategy},
 };
 
 const ROW_BYTES: u64 = RADIX as u64 * 4;
 /// The rows that a thread of the reduce holds.
 const SLICE_ROWS: u32 = 8;
+/// The rows that a thread of the scatter loads at once, when it adds them up itself.
+const BATCH_ROWS: u32 = 8;
+
+/// Where the keys and the values are.
+type Items = [Binding; 2];
 
 /// Appends the dispatches of `job`, or nothing if its scratch memory is past the device's limits.
 pub(crate) fn append(plan: &mut Plan, job: &Job, shape: Shape) -> Result<(), Error> {
@@ -19,10 +24,10 @@ pub(crate) fn append(plan: &mut Plan, job: &Job, shape: Shape) -> Result<(), Err
         return Ok(());
     }
     let passes = Passes::new(plan.gpu(), job, shape)?;
-    let scratch = (shape.strategy != Strategy::Single).then(|| passes.scratch()).transpose()?;
-    passes.sort_within_tiles(plan);
-    if let Some(scratch) = scratch {
-        passes.sort_across_tiles(plan, &scratch);
+    match shape.strategy {
+        Strategy::Single => passes.sort_within_tiles(plan),
+        Strategy::Merged => passes.sort_tiles_and_merge(plan)?,
+        Strategy::Direct | Strategy::Reduced => passes.sort_by_digits(plan)?,
     }
     Ok(())
 }
@@ -36,13 +41,6 @@ struct Passes<'a> {
     spans: Option<Binding>,
 }
 
-struct Scratch {
-    /// Where the keys and values are before each pass and after the last.
-    route: Vec<[Binding; 2]>,
-    /// The `rows` and `more_rows` of count.wgsl, with their sizes in bytes.
-    tables: [(wgpu::Buffer, u64); 2],
-}
-
 impl<'a> Passes<'a> {
     fn new(gpu: &Gpu, job: &'a Job, shape: Shape) -> Result<Self, Error> {
         // segments.wgsl gives a workgroup to each half of a tile.
@@ -50,6 +48,7 @@ impl<'a> Passes<'a> {
         let (offsets_word, segments) = job.segments.as_ref().map_or((0, 0), |(offsets, count)| (offsets.first, *count));
         let params = Params {
             flips: job.key_type.flips(job.descending),
+            mask: job.mask(),
             first_bit: job.bits.start,
             end_bit: job.bits.end,
             capacity: job.capacity,
@@ -58,48 +57,34 @@ impl<'a> Passes<'a> {
             segments,
             tiles,
             chunk_shift: (tiles + 1).div_ceil(MAX_CHUNKS).next_power_of_two().ilog2(),
+            ..Params::default()
         };
         let span_bytes = u64::from(tiles) * size_of::<Span>() as u64;
         let spans = job.segments.as_ref().map(|_| gpu.scratch("the sort's spans", span_bytes)).transpose()?;
         Ok(Self { gpu: gpu.clone(), job, shape, params, spans: spans.map(Binding::from) })
     }
 
-    fn scratch(&self) -> Result<Scratch, Error> {
+    /// Where the items are before each of two or more passes, and after the last.
+    fn route(&self, passes: usize) -> Result<Vec<Items>, Error> {
         let Self { gpu, job, .. } = self;
-        let copy = |keys, values| -> Result<[Binding; 2], Error> {
+        let copy = |keys, values| -> Result<Items, Error> {
             let value_bytes = if job.payload == Payload::None { 0 } else { 4 };
             let scratch = |what, item_bytes| gpu.scratch(what, u64::from(job.capacity) * item_bytes);
             Ok([scratch(keys, job.key_type.bytes())?.into(), scratch(values, value_bytes)?.into()])
         };
-        let passes = job.first_bits().len();
         let there_and_back = [[job.keys.clone(), job.values.clone()], copy("the sort's keys", "the sort's values")?];
         let mut route: Vec<_> = there_and_back.iter().cycle().take(passes / 2 * 2 + 1).cloned().collect();
         if passes % 2 == 1 {
             route.insert(2, copy("the sort's second keys", "the sort's second values")?);
         }
-        let tiles = self.params.tiles;
-        let [rows, more_rows] = match self.shape.strategy {
-            Strategy::Chained => [tiles * passes.div_ceil(2) as u32; 2],
-            Strategy::Reduced => [self.chunks(), tiles + 1],
-            Strategy::Direct | Strategy::Single => [tiles, 1],
-        };
-        let table = |what, rows| {
-            let bytes = u64::from(rows) * ROW_BYTES;
-            gpu.scratch(what, bytes).map(|buffer| (buffer, bytes))
-        };
-        Ok(Scratch { route, tables: [table("the sort's counts", rows)?, table("the sort's other counts", more_rows)?] })
-    }
-
-    /// The chunks of a reduce. They reach one past the last tile, where the sum over all tiles is left.
-    fn chunks(&self) -> u32 {
-        (self.params.tiles >> self.params.chunk_shift) + 1
+        Ok(route)
     }
 
     /// Sorts whatever fits in one workgroup: all the keys, or the short segments.
     fn sort_within_tiles(&self, plan: &mut Plan) {
         let job = self.job;
         let (count_module, count) = self.count();
-        let shader = |main| self.moving(self.shader(main).with(count_module), job.payload);
+        let shader = |main| self.ranking(main, job.payload).with(count_module);
         let bindings = [self.gpu.constant(&self.params).into(), count, job.keys.clone(), job.values.clone()];
         if let (Some((offsets, _)), Some(spans)) = (&job.segments, &self.spans) {
             let bindings = bindings.into_iter().chain([offsets.binding.clone(), spans.clone()]);
@@ -109,52 +94,72 @@ impl<'a> Passes<'a> {
         }
     }
 
+    fn sort_tiles_and_merge(&self, plan: &mut Plan) -> Result<(), Error> {
+        let merges = self.shape.merges(self.params.tiles);
+        let route = self.route(1 + merges.len())?;
+        let (count_module, count) = self.count();
+        let bindings = |pass: usize, params: &Params| {
+            [self.gpu.constant(params).into(), count.clone()].into_iter().chain(route[pass..pass + 2].concat())
+        };
+        let runs = self.ranking(&kernels::RUNS, self.job.payload).with(count_module);
+        plan.dispatch(runs, bindings(0, &self.params), self.params.tiles);
+        let mut run_keys = self.shape.tile.keys();
+        for (pass, &runs) in (1..).zip(&merges) {
+            let merge = self
+                .shader(&kernels::MERGE)
+                .with(count_module)
+                .unrolled("OTHER_RUNS", runs - 1)
+                .constant("BLOCK", crate::tuning::get("NA").unwrap_or(32))
+                .constant("NARROWS", crate::tuning::get("NA").is_some())
+                .constant("HAS_VALUES", self.job.payload != Payload::None)
+                .constant("WRITES_KEYS", self.job.keeps_keys || pass < merges.len());
+            let params = Params { run_shift: run_keys.ilog2(), ..self.params };
+            plan.dispatch(merge, bindings(pass, &params), self.job.capacity.div_ceil(MERGE_THREADS));
+            run_keys *= runs;
+        }
+        Ok(())
+    }
+
     /// Sorts all the keys, or the long segments, with a pass through memory for each digit.
-    fn sort_across_tiles(&self, plan: &mut Plan, Scratch { route, tables }: &Scratch) {
-        let tiles = self.params.tiles;
-        let (chained, reduced) = (self.shape.strategy == Strategy::Chained, self.shape.strategy == Strategy::Reduced);
+    fn sort_by_digits(&self, plan: &mut Plan) -> Result<(), Error> {
+        let (tiles, reduced) = (self.params.tiles, self.shape.strategy == Strategy::Reduced);
+        let first_bits = self.job.first_bits();
+        let route = self.route(first_bits.len())?;
+        // The chunks of a reduce reach one past the last tile, where the sum over all tiles is left.
+        let [chunks, more_rows] =
+            if reduced { [(tiles >> self.params.chunk_shift) + 1, tiles + 1] } else { [tiles, 0] };
+        let table = |what, rows| self.gpu.scratch(what, u64::from(rows) * ROW_BYTES).map(Binding::from);
+        let (rows, more_rows) = (table("the sort's counts", chunks)?, table("the sort's counts in chunks", more_rows)?);
         let (count_module, count) = self.count();
         let (spanning, spans) = match &self.spans {
             Some(spans) => (vec![&kernels::LISTED_SPANS], spans),
             None => (vec![&kernels::ONE_SPAN, count_module], &count),
         };
-        let shader = |main| spanning.iter().fold(self.shader(main), |shader, module| shader.with(module));
-        let first_bits = self.job.first_bits();
+        let spanned = |shader| spanning.iter().fold(shader, |shader: Shader, module| shader.with(module));
+
+        self.sort_within_tiles(plan);
         for (pass, [[keys, values], [keys_out, values_out]]) in route.array_windows().enumerate() {
-            let is_last = pass + 1 == first_bits.len();
             let params = Binding::from(self.gpu.constant(&Params { first_bit: first_bits[pass], ..self.params }));
-            let [mut rows, mut more_rows] = tables.clone().map(|(buffer, bytes)| buffer.slice(..bytes).into());
-            if pass == 0 || !chained {
-                let count = shader(&kernels::COUNT).constant("CHAINED", chained).constant("REDUCED", reduced);
-                let bindings = [&params, spans, keys, &rows, &more_rows].map(Binding::clone);
-                plan.dispatch(count, bindings, if reduced { self.chunks() } else { tiles });
-            }
+            let count = spanned(self.tiled(&kernels::COUNT)).constant("REDUCED", reduced);
+            plan.dispatch(count, [&params, spans, keys, &rows, &more_rows].map(Binding::clone), chunks);
             if reduced {
                 let reduce = Shader::new(&kernels::REDUCE)
-                    .constant("TRUSTED", crate::tuning::get("U").is_some())
                     .unrolled("SLICE_ROWS", SLICE_ROWS)
                     .unrolled("SLICE_BITS", (MAX_CHUNKS / SLICE_ROWS).ilog2());
                 plan.dispatch(reduce, [params.clone(), rows.clone()], REDUCE_COLUMNS);
             }
-            if chained {
-                let bytes = u64::from(tiles) * ROW_BYTES;
-                let table = |pass: usize| tables[pass % 2].0.slice(pass as u64 / 2 * bytes..).slice(..bytes).into();
-                // The last pass counts for no other, but must bind something.
-                [rows, more_rows] = [pass, if is_last { pass - 1 } else { pass + 1 }].map(table);
-            }
             let payload =
                 if pass > 0 && self.job.payload == Payload::Indices { Payload::Values } else { self.job.payload };
-            let scatter = self
-                .moving(shader(&kernels::SCATTER), payload)
-                .with(if reduced { &kernels::REDUCED_ROWS } else { &kernels::TILE_ROWS })
-                .unrolled("BATCH", crate::tuning::get("B").unwrap_or(8))
-                .unrolled("QUAD", 4)
-                .constant("LATE", crate::tuning::get("L").unwrap_or(0))
-                .constant("COUNTS_NEXT", chained && !is_last)
-                .constant("WRITES_KEYS", self.job.keeps_keys || !is_last);
-            let bindings = [&params, spans, keys, values, keys_out, values_out, &rows, &more_rows];
+            let scatter = spanned(self.ranking(&kernels::SCATTER, payload))
+                .constant("WRITES_KEYS", self.job.keeps_keys || pass + 1 < first_bits.len());
+            let (scatter, more_rows) = match reduced {
+                true => (scatter.with(&kernels::REDUCED_ROWS), &more_rows),
+                false => (scatter.with(&kernels::TILE_ROWS).unrolled("BATCH", BATCH_ROWS), &Binding::Unused),
+            };
+            let bindings = [&params, spans, keys, values, keys_out, values_out, &rows, more_rows];
             plan.dispatch(scatter, bindings.map(Binding::clone), tiles);
         }
+        Ok(())
     }
 
     /// The module that declares `key_count`, and its binding.
@@ -165,25 +170,30 @@ impl<'a> Passes<'a> {
         }
     }
 
+    /// A shader that reads keys.
     fn shader(&self, main: &'static Module) -> Shader {
         Shader::new(main)
             .with(if self.job.key_type.bits() == 64 { &kernels::KEY_64 } else { &kernels::KEY_32 })
-            .constant("TRUSTED", crate::tuning::get("U").is_some())
             .constant("IS_FLOAT", self.job.key_type == KeyType::F32)
-            .constant("THREADS", self.shape.tile.threads)
-            .unrolled("KEY_WORDS", self.job.key_type.bits() / 32)
-            .unrolled("ROUNDS", self.shape.tile.rounds)
-            .constant("TILE", self.shape.tile.keys())
-            .constant("LANE_FLIPS", self.shape.lane_flips)
     }
 
-    /// Specialises a shader that moves keys and their payload.
-    fn moving(&self, shader: Shader, payload: Payload) -> Shader {
-        shader
-            .unrolled("COUNTER_ROWS", self.shape.tile.threads / 64)
+    /// One whose workgroups each take a tile.
+    fn tiled(&self, main: &'static Module) -> Shader {
+        let tile = self.shape.tile;
+        self.shader(main)
+            .constant("THREADS", tile.threads)
+            .unrolled("ROUNDS", tile.rounds)
+            .constant("TILE", tile.keys())
+    }
+
+    /// One that also ranks the tile's keys, and moves them with their payload.
+    fn ranking(&self, main: &'static Module, payload: Payload) -> Shader {
+        self.tiled(main)
+            .unrolled("KEY_WORDS", self.job.key_type.bits() / u32::BITS)
+            .unrolled("COUNTER_ROWS", self.shape.tile.counter_rows())
             .unrolled("SCAN_STEPS", DIGIT_BITS / 2)
             .constant("IN_STEP", self.shape.in_step)
-            .constant("REPAIRS", crate::tuning::get("NR").is_none())
+            .constant("LANE_FLIPS", self.shape.lane_flips)
             .constant("HAS_VALUES", payload != Payload::None)
             .constant("MAKES_INDICES", payload == Payload::Indices)
     }

@@ -4,18 +4,26 @@ use anyray_gpu::Gpu;
 
 use crate::{job::Job, kernels::RADIX};
 
-/// The tiles for a sort of one workgroup, smallest first.
-const SINGLE_TILES: [Tile; 4] = [Tile::new(256, 4), PORTABLE_TILE, Tile::new(512, 8), Tile::new(512, 16)];
-/// The tiles for a sort of many workgroups: the first that gives no more than [`MAX_UNREDUCED_TILES`], else the last.
-const TILES: [Tile; 4] = [Tile::new(256, 4), PORTABLE_TILE, Tile::new(256, 16), Tile::new(512, 8)];
-/// A tile that fits WebGPU's default limits.
-const PORTABLE_TILE: Tile = Tile::new(256, 8);
-/// The most tiles whose counts each scatter workgroup adds up by itself. Past this, a reduce dispatch is quicker.
-const MAX_UNREDUCED_TILES: u32 = 128;
-/// The most keys for which an atomic on each is quicker than a count dispatch.
-const MAX_CHAINED_KEYS: u32 = 1 << 17;
+/// The most keys for which each strategy and tile is the fastest on an H200. A device takes the first that it can run.
+const CHOICES: [(u32, Strategy, Tile); 11] = [
+    (1 << 10, Strategy::Single, Tile::new(256, 4)),
+    (1 << 11, Strategy::Single, Tile::new(256, 8)),
+    (1 << 15, Strategy::Merged, Tile::new(256, 4)),
+    (1 << 16, Strategy::Merged, Tile::new(256, 8)),
+    (1 << 18, Strategy::Direct, Tile::new(512, 4)),
+    (1 << 18, Strategy::Direct, Tile::new(256, 8)),
+    (1 << 19, Strategy::Direct, Tile::new(512, 8)),
+    (1 << 20, Strategy::Direct, Tile::new(512, 16)),
+    (u32::MAX, Strategy::Reduced, Tile::new(512, 16)),
+    (u32::MAX, Strategy::Reduced, Tile::new(256, 16)),
+    (u32::MAX, Strategy::Reduced, Tile::new(256, 14)),
+];
+/// The one tile of a CPU, where compiling more kernels costs more than a better tile saves.
+const SOFTWARE_TILE: Tile = Tile::new(256, 8);
+/// The base 2 logarithm of the most runs that one dispatch merges.
+const MAX_MERGE_DOUBLINGS: u32 = 4;
 
-/// The tile, and the dispatches that a pass takes.
+/// The tile, and the dispatches that a sort takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Shape {
     pub tile: Tile,
@@ -37,19 +45,18 @@ pub(crate) struct Tile {
 pub(crate) enum Strategy {
     /// One workgroup makes every pass in its own memory.
     Single,
-    /// One count, then a scatter for each pass, which also counts for the next.
-    Chained,
-    /// Count, then scatter.
+    /// Each workgroup does that for a tile, and the tiles are merged. Their size must be a power of two.
+    Merged,
+    /// For each digit: count, then scatter.
     Direct,
-    /// Count, reduce, then scatter.
+    /// For each digit: count, reduce, then scatter. Only this strategy takes segments that are longer than a tile.
     Reduced,
 }
 
 impl Tile {
-    /// The kernels need a thread for each digit, pairs of 32-thread groups, room for the scan and 16-bit places.
+    /// The kernels need a thread for each digit, pairs of 32-thread groups, and 16-bit places.
     const fn new(threads: u32, rounds: u32) -> Self {
-        assert!(threads >= RADIX && threads.is_multiple_of(64));
-        assert!(threads * rounds >= 4 * RADIX && threads * rounds < 1 << 16);
+        assert!(threads >= RADIX && threads.is_multiple_of(64) && threads * rounds < 1 << 16);
         Self { threads, rounds }
     }
 
@@ -57,9 +64,14 @@ impl Tile {
         self.threads * self.rounds
     }
 
-    fn fits(self, limits: &wgpu::Limits) -> bool {
-        // The stage, the counters, three rows of sums and a padded flag.
-        let words = self.keys() + self.threads / 64 * RADIX + 3 * RADIX + 4;
+    pub const fn counter_rows(self) -> u32 {
+        self.threads / 64
+    }
+
+    fn fits(self, strategy: Strategy, limits: &wgpu::Limits) -> bool {
+        // The stage of rank.wgsl, its padded flag, the scatter's offsets, and the sums of tile_rows.wgsl.
+        let stage = self.keys().max((4 + self.counter_rows()) * RADIX);
+        let words = stage + 4 + RADIX + if strategy == Strategy::Direct { 2 * RADIX } else { 0 };
         self.threads <= limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x)
             && 4 * words <= limits.max_compute_workgroup_storage_size
     }
@@ -67,26 +79,26 @@ impl Tile {
 
 impl Shape {
     pub fn choose(gpu: &Gpu, job: &Job) -> Self {
-        // On a CPU, compiling more kernels costs more than a better tile saves.
         let limits = gpu.device().limits();
-        let is_usable = |tile: &Tile| if gpu.is_software() { *tile == PORTABLE_TILE } else { tile.fits(&limits) };
-        let in_step = gpu.device().adapter_info().subgroup_min_size >= 32 && crate::tuning::get("BAR").is_none();
-        let shape = |tile, strategy| Self { tile, strategy, in_step, lane_flips: 0 };
-        let is_few = |tile: &Tile| job.capacity <= MAX_UNREDUCED_TILES * tile.keys();
-
+        let suits = |&(most_keys, strategy, tile): &(u32, Strategy, Tile)| {
+            let takes_segments = matches!(strategy, Strategy::Single | Strategy::Reduced);
+            job.capacity <= most_keys && tile.fits(strategy, &limits) && (job.segments.is_none() || takes_segments)
+        };
+        let (_, mut strategy, mut tile) = CHOICES.into_iter().find(suits).unwrap_or(CHOICES[CHOICES.len() - 1]);
         if let Some(threads) = crate::tuning::get("T") {
-            let strategy = [Strategy::Single, Strategy::Chained, Strategy::Direct, Strategy::Reduced]
+            strategy = [Strategy::Single, Strategy::Merged, Strategy::Direct, Strategy::Reduced]
                 [crate::tuning::get("S").unwrap() as usize];
-            return shape(Tile::new(threads, crate::tuning::get("R").unwrap()), strategy);
+            tile = Tile::new(threads, crate::tuning::get("R").unwrap());
+        } else if gpu.is_software() {
+            tile = SOFTWARE_TILE;
         }
-        if let Some(tile) = SINGLE_TILES.into_iter().filter(is_usable).find(|tile| job.capacity <= tile.keys()) {
-            return shape(tile, Strategy::Single);
-        }
-        let mut tiles = TILES.into_iter().filter(is_usable);
-        match tiles.clone().find(is_few) {
-            Some(tile) if job.segments.is_none() && job.capacity <= MAX_CHAINED_KEYS => shape(tile, Strategy::Chained),
-            Some(tile) if job.segments.is_none() => shape(tile, Strategy::Direct),
-            _ => shape(tiles.next_back().unwrap_or(PORTABLE_TILE), Strategy::Reduced),
-        }
+        Self { tile, strategy, in_step: gpu.device().adapter_info().subgroup_min_size >= 32, lane_flips: 0 }
+    }
+
+    /// How many runs each merge joins, for so many tiles.
+    pub fn merges(self, tiles: u32) -> Vec<u32> {
+        let doublings = tiles.next_power_of_two().ilog2().max(1);
+        let merges = crate::tuning::get("M").unwrap_or(doublings.div_ceil(MAX_MERGE_DOUBLINGS));
+        (0..merges).rev().map(|later| 1 << ((doublings + later) / merges)).collect()
     }
 }

@@ -1,13 +1,13 @@
 // Counts the digits of each chunk of tiles, into that chunk's row of `rows`. A chunk is one tile unless REDUCED.
 //
-// If REDUCED, each tile's row of `more_rows` gets the counts of the earlier tiles of its chunk. If CHAINED, `rows` goes on
-// with the tables of the other even passes, `more_rows` has those of the odd ones, and the tile's rows in them are cleared.
+// If REDUCED, each tile's row of `more_rows` gets the counts of the earlier tiles of its chunk.
 
 @group(0) @binding(2) var<storage, read> keys: array<Key>;
 @group(0) @binding(3) var<storage, read_write> rows: array<u32>;
 @group(0) @binding(4) var<storage, read_write> more_rows: array<u32>;
 
-var<workgroup> histogram: array<atomic<u32>, RADIX>;
+// The last bin takes the padding. A branch around it would let compilers delay each load until it is used.
+var<workgroup> histogram: array<atomic<u32>, RADIX + 1u>;
 
 // Adds a tile to `histogram`, and returns the thread's bin, which held `counted` before.
 fn count_tile(thread: u32, tile: Tile, counted: u32) -> u32 {
@@ -24,9 +24,8 @@ fn count_tile(thread: u32, tile: Tile, counted: u32) -> u32 {
     workgroupBarrier();
     let digit = digit_at(params.first_bit);
     for (var round = 0u; round < ROUNDS; round++) {
-        if round * THREADS + thread < tile.length {
-            atomicAdd(&histogram[digit_of(held[round], digit)], 1u);
-        }
+        let is_key = round * THREADS + thread < tile.length;
+        atomicAdd(&histogram[select(RADIX, digit_of(held[round], digit), is_key)], 1u);
     }
     workgroupBarrier();
     if thread < RADIX {
@@ -49,18 +48,7 @@ fn main(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) id:
     } else {
         counted = count_tile(thread, tile_at(id.x), 0u);
     }
-    if thread >= RADIX {
-        return;
-    }
-    let own = id.x * RADIX + thread;
-    rows[own] = counted;
-    if CHAINED {
-        let table = params.tiles * RADIX;
-        for (var at = own; at < arrayLength(&more_rows); at += table) {
-            more_rows[at] = 0u;
-            if at != own {
-                rows[at] = 0u;
-            }
-        }
+    if thread < RADIX {
+        rows[id.x * RADIX + thread] = counted;
     }
 }

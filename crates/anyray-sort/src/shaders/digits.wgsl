@@ -15,11 +15,12 @@ fn digit_at(bit: u32) -> Digit {
     return Digit(is_high, shift, width, select(params.flips.x, params.flips.y, is_high));
 }
 
+// A negative float falls as its magnitude rises, which this undoes.
+fn unfolded(word: u32) -> u32 {
+    return select(word, word ^ (bitcast<u32>(bitcast<i32>(word) >> 31u) >> 1u), IS_FLOAT);
+}
+
 fn digit_of(key: Key, digit: Digit) -> u32 {
-    var word = key_word(key, digit.is_high);
-    if IS_FLOAT {
-        // A negative float falls as its magnitude rises.
-        word ^= bitcast<u32>(bitcast<i32>(word) >> 31u) >> 1u;
-    }
+    let word = unfolded(key_word(key, digit.is_high));
     return ((word ^ digit.flips) >> digit.shift) & ((1u << digit.width) - 1u);
 }

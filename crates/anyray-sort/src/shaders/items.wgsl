@@ -16,11 +16,11 @@ fn reorder_keys(thread: u32) {
             workgroupBarrier();
         }
         for (var round = 0u; round < ROUNDS; round++) {
-            stage[place_of(thread, round)] = key_word(held_keys[round], word == 1u);
+            set_staged(place_of(thread, round), key_word(held_keys[round], word == 1u));
         }
         workgroupBarrier();
         for (var round = 0u; round < ROUNDS; round++) {
-            held_keys[round] = with_key_word(held_keys[round], word == 1u, stage[order[round] & 0xffffu]);
+            held_keys[round] = with_key_word(held_keys[round], word == 1u, staged(order[round] & 0xffffu));
         }
     }
 }
@@ -28,10 +28,10 @@ fn reorder_keys(thread: u32) {
 // Needs `stage` free, and a barrier before it is used again.
 fn reorder_values(thread: u32) {
     for (var round = 0u; round < ROUNDS; round++) {
-        stage[place_of(thread, round)] = held_values[round];
+        set_staged(place_of(thread, round), held_values[round]);
     }
     workgroupBarrier();
     for (var round = 0u; round < ROUNDS; round++) {
-        held_values[round] = stage[order[round] & 0xffffu];
+        held_values[round] = staged(order[round] & 0xffffu);
     }
 }

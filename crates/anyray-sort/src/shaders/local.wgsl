@@ -1,6 +1,6 @@
 // Sorts up to one tile of keys and values in place, making every pass in workgroup memory.
 //
-// Until `store_items`, each held value is the place in the tile from which its key came.
+// Until `fetch_values`, each held value is the place in the tile from which its key came.
 
 @group(0) @binding(2) var<storage, read_write> keys: array<Key>;
 @group(0) @binding(3) var<storage, read_write> values: array<u32>;
@@ -26,16 +26,29 @@ fn sort_by_digits(thread: u32, length: u32, moves_values: bool) {
         workgroupBarrier();
         reorder_values(thread);
     }
+    workgroupBarrier();
+}
+
+fn sort_tile(thread: u32, first: u32, length: u32) {
+    load_items(thread, first, length);
+    for (var bit = params.first_bit; bit < params.end_bit; bit += digit_at(bit).width) {
+        take_digits(digit_at(bit));
+        sort_by_digits(thread, length, HAS_VALUES);
+    }
+}
+
+fn fetch_values(thread: u32, first: u32, length: u32) {
+    for (var round = 0u; round < ROUNDS; round++) {
+        held_values[round] += first;
+        if HAS_VALUES && !MAKES_INDICES && place_of(thread, round) < length {
+            held_values[round] = values[held_values[round]];
+        }
+    }
 }
 
 fn store_items(thread: u32, first: u32, length: u32) {
     if HAS_VALUES {
-        for (var round = 0u; round < ROUNDS; round++) {
-            held_values[round] += first;
-            if !MAKES_INDICES && place_of(thread, round) < length {
-                held_values[round] = values[held_values[round]];
-            }
-        }
+        fetch_values(thread, first, length);
         storageBarrier();
     }
     for (var round = 0u; round < ROUNDS; round++) {

@@ -11,14 +11,24 @@ const LANES = 32u;
 // A counter word holds two 16-bit counters: one for a group in the first half of the tile, one in the second.
 const_assert COUNTER_ROWS == THREADS / LANES / 2u;
 
-var<workgroup> counters: array<atomic<u32>, COUNTER_ROWS * RADIX>;
-// A word for each item of the tile, through which threads exchange items. Also the scan's scratch memory.
-var<workgroup> stage: array<u32, TILE>;
+// The scan's scratch memory comes first in `stage`, and then the counters.
+const FIRST_COUNTER = 4u * RADIX;
+
+// Once the counters are done with, a word for each item of the tile, through which threads exchange items.
+var<workgroup> stage: array<atomic<u32>, max(TILE, FIRST_COUNTER + COUNTER_ROWS * RADIX)>;
 var<workgroup> is_disordered: atomic<u32>;
 
 // This thread's items. The high half is the digit. The low half is first the rank in the group, and finally the place in
 // the tile of the item that belongs here.
 var<private> order: array<u32, ROUNDS>;
+
+fn staged(at: u32) -> u32 {
+    return atomicLoad(&stage[at]);
+}
+
+fn set_staged(at: u32, word: u32) {
+    atomicStore(&stage[at], word);
+}
 
 // The place in the tile of a thread's item.
 fn place_of(thread: u32, round: u32) -> u32 {
@@ -26,17 +36,18 @@ fn place_of(thread: u32, round: u32) -> u32 {
 }
 
 fn counter_row(thread: u32) -> u32 {
-    return thread / LANES % COUNTER_ROWS * RADIX;
+    return FIRST_COUNTER + thread / LANES % COUNTER_ROWS * RADIX;
 }
 
 fn counter_shift(thread: u32) -> u32 {
     return select(0u, 16u, thread >= THREADS / 2u);
 }
 
+// Needs `stage` free.
 fn clear_counters(thread: u32) {
     if thread < RADIX {
         for (var row = 0u; row < COUNTER_ROWS; row++) {
-            atomicStore(&counters[row * RADIX + thread], 0u);
+            set_staged(FIRST_COUNTER + row * RADIX + thread, 0u);
         }
     }
     if thread == 0u {
@@ -51,7 +62,7 @@ fn count_digits(thread: u32, length: u32) {
     let shift = counter_shift(thread);
     for (var round = 0u; round < ROUNDS; round++) {
         let digit = select(RADIX - 1u, order[round], place_of(thread, round) < length);
-        let counted = atomicAdd(&counters[row + digit], 1u << shift);
+        let counted = atomicAdd(&stage[row + digit], 1u << shift);
         order[round] = (digit << 16u) | ((counted >> shift) & 0xffffu);
         if !IN_STEP || round == ROUNDS - 1u {
             workgroupBarrier();
@@ -65,8 +76,8 @@ fn sum_below(thread: u32, value: vec2u) -> vec2u {
     for (var step = 0u; step < SCAN_STEPS; step++) {
         let at = (step & 1u) * 2u * RADIX + thread;
         if thread < RADIX {
-            stage[at] = sum.x;
-            stage[at + RADIX] = sum.y;
+            set_staged(at, sum.x);
+            set_staged(at + RADIX, sum.y);
         }
         workgroupBarrier();
         if thread < RADIX {
@@ -81,7 +92,7 @@ fn sum_before(thread: u32, at: u32, back: u32) -> vec2u {
     if thread < back {
         return vec2u();
     }
-    return vec2u(stage[at - back], stage[at + RADIX - back]);
+    return vec2u(staged(at - back), staged(at + RADIX - back));
 }
 
 // Turns each counter into the place of its first item. Thread d < RADIX gets the place where digit d starts, and the
@@ -92,13 +103,13 @@ fn place_digits(thread: u32, extra: u32) -> vec2u {
     if thread < RADIX {
         for (var row = 0u; row < COUNTER_ROWS; row++) {
             earlier[row] = halves;
-            halves += atomicLoad(&counters[row * RADIX + thread]);
+            halves += staged(FIRST_COUNTER + row * RADIX + thread);
         }
     }
     let starts = sum_below(thread, vec2u((halves & 0xffffu) + (halves >> 16u), extra));
     if thread < RADIX {
         for (var row = 0u; row < COUNTER_ROWS; row++) {
-            atomicStore(&counters[row * RADIX + thread], starts.x * 0x10001u + (halves << 16u) + earlier[row]);
+            set_staged(FIRST_COUNTER + row * RADIX + thread, starts.x * 0x10001u + (halves << 16u) + earlier[row]);
         }
     }
     workgroupBarrier();
@@ -112,25 +123,26 @@ fn settle_order(thread: u32) {
     var sorted_places: array<u32, ROUNDS>;
     for (var round = 0u; round < ROUNDS; round++) {
         let ranked = order[round];
-        sorted_places[round] = ((atomicLoad(&counters[row + (ranked >> 16u)]) >> shift) + ranked) & 0xffffu;
+        sorted_places[round] = ((staged(row + (ranked >> 16u)) >> shift) + ranked) & 0xffffu;
     }
+    workgroupBarrier();
     for (var round = 0u; round < ROUNDS; round++) {
-        stage[sorted_places[round]] = (order[round] & 0xffff0000u) | place_of(thread, round);
+        set_staged(sorted_places[round], (order[round] & 0xffff0000u) | place_of(thread, round));
     }
     workgroupBarrier();
     var found_disorder = false;
     for (var round = 0u; round < ROUNDS; round++) {
         let place = place_of(thread, round);
-        order[round] = stage[place];
-        found_disorder |= stage[place - u32(round > 0u || place > 0u)] > order[round];
+        order[round] = staged(place);
+        found_disorder |= staged(place - u32(round > 0u || place > 0u)) > order[round];
     }
     if found_disorder {
         atomicStore(&is_disordered, 1u);
     }
-    if workgroupUniformLoad(&is_disordered) != 0u && REPAIRS {
+    if workgroupUniformLoad(&is_disordered) != 0u {
         repair_stage(thread);
         for (var round = 0u; round < ROUNDS; round++) {
-            order[round] = stage[place_of(thread, round)];
+            order[round] = staged(place_of(thread, round));
         }
         workgroupBarrier();
     }
@@ -141,10 +153,10 @@ fn repair_stage(thread: u32) {
     for (var sweep = 1u; workgroupUniformLoad(&is_disordered) == sweep; sweep++) {
         for (var parity = 0u; parity < 2u; parity++) {
             for (var place = 2u * thread + parity; place + 1u < TILE; place += 2u * THREADS) {
-                let pair = vec2(stage[place], stage[place + 1u]);
+                let pair = vec2(staged(place), staged(place + 1u));
                 if pair.x > pair.y {
-                    stage[place] = pair.y;
-                    stage[place + 1u] = pair.x;
+                    set_staged(place, pair.y);
+                    set_staged(place + 1u, pair.x);
                     atomicStore(&is_disordered, sweep + 1u);
                 }
             }

@@ -25,5 +25,3 @@ fn load_counts(thread: u32, span: Span, own_tile: u32) {
 fn counts_of_digit(thread: u32) -> DigitCounts {
     return DigitCounts(dot(row_parts[1] - row_parts[0], vec2(1u)), dot(row_parts[2] - row_parts[0], vec2(1u)));
 }
-
-fn count_for_next_pass(at: u32, key: Key) {}

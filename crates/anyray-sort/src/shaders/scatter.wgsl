@@ -44,7 +44,6 @@ fn main(
     for (var round = 0u; round < ROUNDS; round++) {
         held_keys[round] = keys[source_of(thread, round, tile)];
     }
-    if LATE == 0 { load_values(thread, tile); }
     load_counts(thread, tile.span, own_tile);
     clear_counters(thread);
 
@@ -57,7 +56,8 @@ fn main(
     }
     settle_order(thread);
 
-    if LATE == 1 { load_values(thread, tile); }
+    // Loaded this late, the values take no registers while the keys are ranked.
+    load_values(thread, tile);
     if WRITES_KEYS {
         reorder_keys(thread);
     }
@@ -67,7 +67,6 @@ fn main(
         targets[round] = offsets[order[round] >> 16u] + place;
         if WRITES_KEYS && place < tile.length {
             keys_out[targets[round]] = held_keys[round];
-            count_for_next_pass(targets[round], held_keys[round]);
         }
     }
     if HAS_VALUES && !MAKES_INDICES {

@@ -2,8 +2,6 @@
 
 // A row for each tile.
 @group(0) @binding(6) var<storage, read> rows: array<vec4u>;
-// If the kernel COUNTS_NEXT, the next pass's `rows`, which start cleared.
-@group(0) @binding(7) var<storage, read_write> next_rows: array<atomic<u32>>;
 
 var<workgroup> in_earlier_tiles: array<atomic<u32>, RADIX>;
 var<workgroup> in_span: array<atomic<u32>, RADIX>;
@@ -34,7 +32,7 @@ fn load_counts(thread: u32, span: Span, own_tile: u32) {
         }
     }
     workgroupBarrier();
-    for (var i = 0u; i < QUAD; i++) {
+    for (var i = 0u; i < 4u; i++) {
         atomicAdd(&in_earlier_tiles[i * ROW_QUADS + thread % ROW_QUADS], earlier[i]);
         atomicAdd(&in_span[i * ROW_QUADS + thread % ROW_QUADS], total[i]);
     }
@@ -43,11 +41,4 @@ fn load_counts(thread: u32, span: Span, own_tile: u32) {
 fn counts_of_digit(thread: u32) -> DigitCounts {
     let slot = sum_slot(thread % RADIX);
     return DigitCounts(atomicLoad(&in_earlier_tiles[slot]), atomicLoad(&in_span[slot]));
-}
-
-fn count_for_next_pass(at: u32, key: Key) {
-    if COUNTS_NEXT {
-        let next_digit = digit_at(params.first_bit + digit_at(params.first_bit).width);
-        atomicAdd(&next_rows[at / TILE * RADIX + digit_of(key, next_digit)], 1u);
-    }
 }

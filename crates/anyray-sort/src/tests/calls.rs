@@ -21,7 +21,7 @@ fn sorts_in_one_submission_do_not_disturb_each_other() {
     let cases = [
         Case::new(9000),
         Case { descending: true, ..Case::new(9000) },
-        Case { bits: Some(3..20), ..Case::new(40_000) },
+        Case { bits: Some(3..20), ..Case::new(80_000) },
         Case::new(100),
         Case::new(9001),
     ];
@@ -29,7 +29,7 @@ fn sorts_in_one_submission_do_not_disturb_each_other() {
         verify();
     }
     let scratch_bytes = gpu.scratch_bytes();
-    assert!((8 * 40_000..3 * 8 * 40_000).contains(&scratch_bytes), "{scratch_bytes} bytes of scratch");
+    assert!((8 * 80_000..3 * 8 * 80_000).contains(&scratch_bytes), "{scratch_bytes} bytes of scratch");
     cases.iter().for_each(|case| case.check(gpu));
     assert_eq!(gpu.scratch_bytes(), scratch_bytes);
 }
@@ -37,9 +37,10 @@ fn sorts_in_one_submission_do_not_disturb_each_other() {
 #[test]
 fn a_gpu_count_is_clamped_to_the_capacity() {
     for gpu in every_tier() {
-        for capacity in [700, 9000] {
-            for count in [0, 1, capacity / 2, capacity - 1, capacity, capacity + 1, u32::MAX] {
-                Case { gpu_count: Some(count), ..Case::new(capacity) }.check(gpu);
+        for case in Case::each_way() {
+            let capacity = case.count;
+            for count in [0, 1, 2048, capacity / 2, capacity - 1, capacity, capacity + 1, u32::MAX] {
+                Case { gpu_count: Some(count), ..case.clone() }.check(gpu);
             }
         }
     }

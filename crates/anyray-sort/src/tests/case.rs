@@ -6,7 +6,12 @@ use anyray_gpu::{Gpu, Plan};
 use fastrand::Rng;
 use pollster::block_on;
 
-use crate::{KeyType, Sort, job::Payload, passes, shape::Shape};
+use crate::{
+    KeyType, Sort,
+    job::Payload,
+    passes,
+    shape::{Shape, Strategy},
+};
 
 /// Items after the count, which a sort must leave alone.
 const SPARE_ITEMS: u32 = 3;
@@ -50,8 +55,8 @@ pub struct Case {
     pub bits: Option<Range<u32>>,
     pub gpu_count: Option<u32>,
     pub offsets: Option<Vec<u32>>,
-    /// In place of the one that the sort would choose.
-    pub shape: Option<Shape>,
+    /// Changes the shape that the sort would choose.
+    pub reshape: Option<fn(Shape) -> Shape>,
 }
 
 impl Case {
@@ -67,8 +72,14 @@ impl Case {
             bits: None,
             gpu_count: None,
             offsets: None,
-            shape: None,
+            reshape: None,
         }
+    }
+
+    /// A small case for each way to sort: in one workgroup, by merging, and digit by digit.
+    pub fn each_way() -> [Self; 3] {
+        let direct = |shape| Shape { strategy: Strategy::Direct, ..shape };
+        [Self::new(700), Self::new(7000), Self { reshape: Some(direct), ..Self::new(7000) }]
     }
 
     pub fn check(&self, gpu: &Gpu) {
@@ -112,9 +123,9 @@ impl Case {
         if let Some(offsets) = &self.offsets {
             sort = sort.segments(table.slice(66 * 4..), offsets.len() as u32 - 1);
         }
-        if let Some(shape) = self.shape {
-            let mut plan = Plan::new(gpu);
-            passes::append(&mut plan, &sort.check(gpu).unwrap(), shape).unwrap();
+        if let Some(reshape) = self.reshape {
+            let (mut plan, job) = (Plan::new(gpu), sort.check(gpu).unwrap());
+            passes::append(&mut plan, &job, reshape(Shape::choose(gpu, &job))).unwrap();
             plan.record(encoder);
         } else {
             sort.record(gpu, encoder).unwrap();

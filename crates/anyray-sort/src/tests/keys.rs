@@ -7,16 +7,14 @@ use super::case::{Case, Spread};
 use crate::{KeyType, job::Payload};
 
 const KEY_TYPES: [KeyType; 5] = [KeyType::U32, KeyType::I32, KeyType::F32, KeyType::U64, KeyType::I64];
-/// Few enough for one workgroup, and too many.
-const COUNTS: [u32; 2] = [700, 9000];
 
 #[test]
 fn every_key_type_sorts_both_ways() {
     for gpu in every_tier() {
-        for (key_type, count) in KEY_TYPES.into_iter().flat_map(|key_type| COUNTS.map(|count| (key_type, count))) {
+        for case in KEY_TYPES.into_iter().flat_map(|key_type| Case::each_way().map(|case| Case { key_type, ..case })) {
             for spread in Spread::GENERAL {
                 for descending in [false, true] {
-                    Case { key_type, spread, descending, ..Case::new(count) }.check(gpu);
+                    Case { spread, descending, ..case.clone() }.check(gpu);
                 }
             }
         }
@@ -48,8 +46,10 @@ fn extreme_keys_take_their_places() {
     for gpu in every_tier() {
         for key_type in KEY_TYPES {
             let spread = Spread::Among(if key_type.bits() == 32 { &NARROW } else { &WIDE });
-            for (count, descending) in COUNTS.into_iter().flat_map(|count| [(count, false), (count, true)]) {
-                Case { key_type, spread, descending, ..Case::new(count) }.check(gpu);
+            for (case, descending) in
+                Case::each_way().into_iter().flat_map(|case| [(case.clone(), false), (case, true)])
+            {
+                Case { key_type, spread, descending, ..case }.check(gpu);
             }
         }
     }
@@ -67,9 +67,8 @@ fn a_bit_range_ignores_the_other_bits() {
                 start..random.u32(start..=width)
             }));
             for bits in ranges {
-                for count in COUNTS {
-                    Case { key_type, bits: Some(bits.clone()), descending: random.bool(), ..Case::new(count) }
-                        .check(gpu);
+                for case in Case::each_way() {
+                    Case { key_type, bits: Some(bits.clone()), descending: random.bool(), ..case }.check(gpu);
                 }
             }
         }
@@ -79,9 +78,9 @@ fn a_bit_range_ignores_the_other_bits() {
 #[test]
 fn keys_sort_alone_or_give_their_order() {
     for gpu in every_tier() {
-        for count in COUNTS {
+        for case in Case::each_way() {
             for bits in [0..32, 8..32, 4..8, 9..9] {
-                let case = Case { bits: Some(bits), spread: Spread::LowEntropy, ..Case::new(count) };
+                let case = Case { bits: Some(bits), spread: Spread::LowEntropy, ..case.clone() };
                 Case { payload: Payload::None, ..case.clone() }.check(gpu);
                 Case { payload: Payload::Indices, ..case.clone() }.check(gpu);
                 Case { payload: Payload::Indices, discards_keys: true, ..case }.check(gpu);

@@ -62,7 +62,7 @@ fn segments_may_be_tiny_empty_or_absent() {
 }
 
 #[test]
-fn a_long_segment_may_cross_the_chunks_of_a_reduce() {
+fn long_segments_may_share_a_chunk_of_the_reduce() {
     segments(1, [100_000, 7, 700_000, 3000, 300_000]).check(top_tier());
 }
 

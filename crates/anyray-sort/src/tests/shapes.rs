@@ -9,6 +9,7 @@ use super::case::{Case, Spread};
 use crate::{
     KeyType, Sort,
     job::Job,
+    kernels::MAX_CHUNKS,
     shape::{Shape, Strategy},
 };
 
@@ -24,11 +25,15 @@ fn chooser(gpu: &Gpu) -> impl Fn(u32) -> Shape {
     }
 }
 
-/// The greatest count that takes each shape but the last.
+/// The greatest count that takes each shape, or each set of merges, but the last.
 fn boundaries(gpu: &Gpu) -> Vec<u32> {
     let shape = chooser(gpu);
     assert_eq!(shape(MOST_KEYS), shape(u32::MAX));
-    (256..MOST_KEYS).step_by(256).filter(|&count| shape(count) != shape(count + 1)).collect()
+    let plan = |count: u32| {
+        let shape = shape(count);
+        (shape, (shape.strategy == Strategy::Merged).then(|| shape.merges(count.div_ceil(shape.tile.keys()))))
+    };
+    (256..MOST_KEYS).step_by(256).filter(|&count| plan(count) != plan(count + 1)).collect()
 }
 
 #[test]
@@ -36,7 +41,7 @@ fn sizes_either_side_of_each_change_of_shape() {
     for gpu in every_tier() {
         let boundaries = boundaries(gpu);
         assert!(boundaries.len() >= 3, "each strategy has its sizes, but these change at {boundaries:?}");
-        for count in boundaries.into_iter().flat_map(|count| [count - 1, count, count + 1]) {
+        for count in boundaries.into_iter().flat_map(|count| [count, count + 1]) {
             Case::new(count).check(gpu);
         }
     }
@@ -54,34 +59,34 @@ fn sizes_either_side_of_a_group_round_or_tile() {
 }
 
 #[test]
-fn sizes_either_side_of_a_chunk_of_the_reduce() {
+fn sizes_either_side_of_a_second_tile_in_each_chunk() {
     let gpu = top_tier();
-    let shape = chooser(gpu)(MOST_KEYS);
-    let chunk_keys = crate::kernels::MAX_CHUNKS * shape.tile.keys();
-    for count in [chunk_keys - shape.tile.keys(), chunk_keys, chunk_keys + 1] {
-        Case { shape: Some(shape), spread: Spread::LowEntropy, ..Case::new(count) }.check(gpu);
+    let count = (MAX_CHUNKS - 1) * chooser(gpu)(MOST_KEYS).tile.keys();
+    for count in [count, count + 1] {
+        Case { spread: Spread::LowEntropy, bits: Some(0..12), ..Case::new(count) }.check(gpu);
     }
 }
 
 #[test]
-fn each_strategy_takes_any_gpu_count() {
-    let gpu = top_tier();
-    for strategy in [Strategy::Direct, Strategy::Reduced] {
-        let shape = Shape { strategy, ..chooser(gpu)(MOST_KEYS) };
-        let tile = shape.tile.keys();
-        for count in [0, 1, tile, 2 * tile + 1, 5 * tile, u32::MAX] {
-            Case { shape: Some(shape), gpu_count: Some(count), ..Case::new(5 * tile) }.check(gpu);
+fn digit_passes_take_any_gpu_count() {
+    let direct = |shape| Shape { strategy: Strategy::Direct, ..shape };
+    let reduced = |shape| Shape { strategy: Strategy::Reduced, ..shape };
+    for reshape in [direct, reduced] {
+        for count in [0, 1, 2047, 2048, 4097, 10_240, u32::MAX] {
+            for spread in Spread::GENERAL {
+                Case { reshape: Some(reshape), gpu_count: Some(count), spread, ..Case::new(10_240) }.check(top_tier());
+            }
         }
     }
 }
 
 #[test]
-fn atomics_served_out_of_lane_order_are_put_right() {
-    let gpu = top_tier();
-    for (count, lane_flips) in [(1000, 31), (9000, 0b10110)] {
-        for spread in Spread::GENERAL {
-            let shape = Shape { lane_flips, ..chooser(gpu)(count) };
-            Case { shape: Some(shape), spread, ..Case::new(count) }.check(gpu);
-        }
+fn atomics_served_out_of_order_are_put_right() {
+    let reversed = |shape| Shape { lane_flips: 31, ..shape };
+    // Subgroups of fewer than 32 lanes drift apart without barriers.
+    let adrift = |shape| Shape { lane_flips: 0b10110, in_step: true, strategy: Strategy::Direct, ..shape };
+    for spread in Spread::GENERAL {
+        Case { reshape: Some(reversed), spread, ..Case::new(1000) }.check(top_tier());
+        Case { reshape: Some(adrift), spread, ..Case::new(5000) }.check(top_tier());
     }
 }
