@@ -12,12 +12,9 @@ use crate::{
     request::Request,
     schedule::{MAX_LEVELS, Pass, Tiling, has_three_taps, schedule},
     staging::{Region, Staging},
+    tile::Tile,
 };
 
-/// The tile of a 2D texture. Its texels fill WebGPU's default 16 KiB of workgroup memory.
-const FLAT_TILE: [u32; 3] = [32, 32, 1];
-/// The tile of a 3D texture, of as many texels.
-const VOLUME_TILE: [u32; 3] = [16, 8, 8];
 /// A texel between dispatches is four f32.
 const CARRY_TEXEL_BYTES: u64 = 16;
 
@@ -42,8 +39,9 @@ impl<'a> Chain<'a> {
         let sizes: Vec<_> = (0..=request.level_count).map(|step| request.size(step)).collect();
         let storage_textures = gpu.device().limits().max_storage_textures_per_shader_stage as usize;
         let most_levels = if request.is_staged() { MAX_LEVELS } else { storage_textures };
-        let tile = if request.is_volume() { VOLUME_TILE } else { FLAT_TILE };
-        let passes = schedule(&sizes, request.layers.len() as u32, tile, most_levels);
+        let tiles =
+            |source: usize| Tile::suiting(sizes[source], request.is_volume(), request.texel.bytes(), source == 0);
+        let passes = schedule(&sizes, request.layers.len() as u32, tiles, most_levels);
         Self { request, sizes, passes }
     }
 
@@ -141,8 +139,6 @@ impl<'a> Chain<'a> {
             from_carry: pass.source > 0,
             odd: self.sizes[pass.source..pass.last()].as_flattened().iter().any(|&size| has_three_taps(size)),
             odd_source: self.sizes[pass.source].into_iter().any(has_three_taps),
-            strip: crate::tuning::get(if pass.source == 0 { "S" } else { "CS" }).unwrap_or(4),
-            patch_rows: crate::tuning::get(if pass.source == 0 { "P" } else { "CP" }).unwrap_or(2),
             levels: pass.tilings.len(),
             tile: pass.tile,
         }

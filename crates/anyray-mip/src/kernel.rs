@@ -8,6 +8,7 @@ use crate::{
     Filter, coverage,
     format::{Number, Texel},
     schedule::MAX_LEVELS,
+    tile::Tile,
 };
 
 wgsl_struct! {
@@ -68,10 +69,8 @@ pub struct Variant {
     pub odd: bool,
     /// Whether the first one has.
     pub odd_source: bool,
-    pub strip: u32,
-    pub patch_rows: u32,
     pub levels: usize,
-    pub tile: [u32; 3],
+    pub tile: Tile,
 }
 
 /// The shaders of the variants that were asked for so far. Writing one out takes longer than the rest of a dispatch.
@@ -86,18 +85,15 @@ impl Shaders {
 
 impl Variant {
     fn shader(self) -> Shader {
-        let [x, y, z] = self.tile;
+        let [x, y, z] = self.tile.size;
         let [r, g, b, a] = self.texel.bits;
         let shader = Shader::new(&REDUCE)
             .declare(format!("const TILE = vec3u({x}, {y}, {z});\nconst BITS = vec4u({r}, {g}, {b}, {a});"))
-            .unrolled("STRIP", self.strip)
-            .constant("PATCH_ROWS", self.patch_rows)
+            .unrolled("STRIP", self.tile.strip)
+            .constant("PATCH_ROWS", self.tile.patch_rows)
             .constant("ODD_SOURCE", self.odd_source)
-            .constant("EXCHANGE", crate::tuning::get("NX").is_none())
-            .constant("DECODE", crate::tuning::get("DE").unwrap_or(0))
             .constant("LEVELS", self.levels as u32)
             .unrolled("END_LEVEL", self.levels as u32 + 1)
-            .constant("TRUSTED", crate::tuning::get("U").is_some())
             .constant("ODD", self.odd)
             .constant("VOLUME", self.volume)
             .constant("FROM_CARRY", self.from_carry)

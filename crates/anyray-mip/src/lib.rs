@@ -31,6 +31,7 @@ mod options;
 mod request;
 mod schedule;
 mod staging;
+mod tile;
 pub mod tuning;
 
 pub use anyray_gpu::Gpu;

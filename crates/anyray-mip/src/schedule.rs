@@ -6,13 +6,18 @@
 
 use std::array;
 
+use crate::tile::Tile;
+
 /// The most levels that a dispatch makes.
 pub const MAX_LEVELS: usize = 6;
 
-/// What a dispatch costs, in texels of a first level that could be made in that time.
-const DISPATCH_COST: u64 = 500_000;
-/// How many times dearer a tile is when it reads the carry, whose texels are 16 bytes.
-const CARRY_COST: u64 = 3;
+// Costs in picoseconds, as on an H200. Those of texels are for each one of a tile.
+const DISPATCH_COST: u64 = 5_000_000;
+const TEXEL_COST: u64 = 7;
+/// A texel's cost when it is made from the carry, whose texels are 16 bytes and were written for the purpose.
+const CARRIED_TEXEL_COST: u64 = 35;
+/// What each level adds to a texel's cost, as invocations idle.
+const LEVEL_COST: u64 = 1;
 
 /// One level as the workgroups of a dispatch see it. Workgroup `w` starts at texel `w * stride`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,8 +35,7 @@ pub struct Pass {
     pub source: usize,
     /// The levels that it makes.
     pub tilings: Vec<Tiling>,
-    /// The texels of its first level that fit in a workgroup's memory.
-    pub tile: [u32; 3],
+    pub tile: Tile,
     /// Its workgroups for one layer.
     pub grid: [u32; 3],
 }
@@ -43,10 +47,11 @@ impl Pass {
     }
 
     /// The pass from `sizes[source]` to the end of `sizes` with the widest strides that fit in `tile`, if any do.
-    fn new(sizes: &[[u32; 3]], source: usize, tile: [u32; 3]) -> Option<Self> {
+    fn new(sizes: &[[u32; 3]], source: usize, tile: Tile) -> Option<Self> {
         let sizes = &sizes[source..];
         // A column's third tap comes from the invocation to its right, which must exist.
-        let room = [tile[0] - u32::from(has_three_taps(sizes[0][0])), tile[1], tile[2]];
+        let mut room = tile.size;
+        room[0] -= u32::from(has_three_taps(sizes[0][0]));
         let levels = sizes.len() - 1;
         let spans = |axis: usize, mut span: u32| {
             let mut spans = [0; MAX_LEVELS];
@@ -60,9 +65,6 @@ impl Pass {
             let most = (room[axis] >> (levels - 1)).max(1).min(sizes[levels][axis]);
             (1..=most).rev().map(|span| spans(axis, span)).find(|spans| spans[0] <= room[axis])
         };
-        if 1 << (levels - 1) > tile[0].max(tile[1]) {
-            return None;
-        }
         let spans = [widest(0)?, widest(1)?, widest(2)?];
         let last = spans.map(|spans| spans[levels - 1]);
         let tiling = |level: usize| Tiling {
@@ -74,9 +76,9 @@ impl Pass {
     }
 
     fn cost(&self, layers: u32) -> u64 {
-        let texels: u64 = self.grid.iter().chain(&self.tile).map(|&count| u64::from(count)).product();
-        crate::tuning::get("DC").map_or(DISPATCH_COST, u64::from)
-            + texels * u64::from(layers) * if self.source == 0 { 1 } else { CARRY_COST }
+        let texels: u64 = self.grid.into_iter().chain([self.tile.texels(), layers]).map(u64::from).product();
+        let first_level = if self.source == 0 { TEXEL_COST } else { CARRIED_TEXEL_COST };
+        DISPATCH_COST + texels * (first_level + LEVEL_COST * self.tilings.len() as u64)
     }
 }
 
@@ -85,20 +87,18 @@ pub fn has_three_taps(size: u32) -> bool {
     size > 1 && size % 2 == 1
 }
 
-/// The cheapest passes that make all of `sizes` from the first, with at most `most_levels` in each.
-pub fn schedule(sizes: &[[u32; 3]], layers: u32, tile: [u32; 3], most_levels: usize) -> Vec<Pass> {
+/// The cheapest passes that make all of `sizes` from the first, with at most `most_levels` in each. `tiles` gives
+/// those that suit a pass that reads a level.
+pub fn schedule(sizes: &[[u32; 3]], layers: u32, tiles: impl Fn(usize) -> Vec<Tile>, most_levels: usize) -> Vec<Pass> {
     // For each level, the cheapest way to it: its cost and its last pass.
     let mut best: Vec<(u64, Option<Pass>)> = vec![(0, None)];
     for last in 1..sizes.len() {
         let sources = last.saturating_sub(most_levels.min(MAX_LEVELS))..last;
-        let get = crate::tuning::get;
-        let first = [get("X").unwrap_or(tile[0]), get("Y").unwrap_or(tile[1]), get("Z").unwrap_or(tile[2])];
-        let later = [get("CX").unwrap_or(tile[0]), get("CY").unwrap_or(tile[1]), tile[2]];
         let sources = sources.filter(|&source| {
-            get("FL").is_none_or(|n| if last <= n as usize { source == 0 } else { source >= n as usize })
+            crate::tuning::get("FL").is_none_or(|n| if last <= n as usize { source == 0 } else { source >= n as usize })
         });
-        let passes =
-            sources.filter_map(|source| Pass::new(&sizes[..=last], source, if source == 0 { first } else { later }));
+        let choices = sources.flat_map(|source| tiles(source).into_iter().map(move |tile| (source, tile)));
+        let passes = choices.filter_map(|(source, tile)| Pass::new(&sizes[..=last], source, tile));
         let priced = passes.map(|pass| (best[pass.source].0 + pass.cost(layers), Some(pass)));
         best.push(priced.min_by_key(|(cost, _)| *cost).expect("one level always fits in a tile"));
     }
@@ -121,15 +121,21 @@ mod tests {
     fn tiles_store_each_texel_once_and_hold_all_that_they_read() {
         let mut rng = fastrand::Rng::with_seed(1);
         for width in 2..=16384u32 {
-            let (tile, size) = match width <= 2048 && rng.bool() {
-                true => ([16, 8, 8], [width, rng.u32(1..=2048), rng.u32(1..=2048)]),
-                false => ([32, 32, 1], [width, rng.u32(1..=16384), 1]),
+            let (is_volume, texel_bytes) = (width <= 2048 && rng.bool(), 1 << rng.u32(..5));
+            let size = match is_volume {
+                true => [width, rng.u32(1..=2048), rng.u32(1..=2048)],
+                false => [width, rng.u32(1..=16384), 1],
             };
             let count = size.iter().max().unwrap().ilog2();
             let sizes: Vec<_> = (0..=count).map(|level| size.map(|side| (side >> level).max(1))).collect();
             let most_levels = rng.usize(1..=8);
             let mut made = 0;
-            for pass in schedule(&sizes, 1, tile, most_levels) {
+            for pass in schedule(
+                &sizes,
+                1,
+                |level| Tile::suiting(sizes[level], is_volume, texel_bytes, level == 0),
+                most_levels,
+            ) {
                 assert!(pass.source == made && pass.tilings.len() <= most_levels);
                 made = pass.last();
                 (0..3).for_each(|axis| check_axis(&pass, &sizes[pass.source..], axis));
@@ -144,7 +150,7 @@ mod tests {
             let last_start = (pass.grid[axis] - 1) * stride;
             assert!(stride <= span || pass.grid[axis] == 1);
             assert!(last_start < size && size <= last_start + span);
-            assert!(span <= (pass.tile[axis] >> index).max(1));
+            assert!(span <= (pass.tile.size[axis] >> index).max(1));
             if let Some(before) = pass.tilings[..index].last() {
                 let size_before = sizes[index][axis];
                 assert!(before.stride[axis] == 2 * stride || pass.grid[axis] == 1);

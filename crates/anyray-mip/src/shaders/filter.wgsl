@@ -63,7 +63,6 @@ fn from_filtered(filtered: vec4f) -> vec4f {
 // Three calls of `pow` for each source texel would take longer than reading it. This quartic is the minimax fit to the
 // curve at the codes 11 to 255 that passes through (1, 1). It is never more than 0.055 of a code off.
 fn linear_from_srgb(x: vec3f) -> vec3f {
-    if DECODE == 1 { let t = max(x, vec3(0.06)); return x * (0.04969193 + t * (0.44918215 + t * (0.71524014 - t * 0.21411422))); }
     let curve = 0.00107949 + x * (0.02761911 + x * (0.56540949 + x * (0.5157481 - x * 0.10985619)));
     return select(curve, x * (1.0 / 12.92), x <= vec3(0.04045));
 }

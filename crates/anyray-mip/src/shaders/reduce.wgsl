@@ -78,26 +78,24 @@ fn fetch(at: vec3u, share: Share, is_own: bool) -> vec4f {
     return to_filtered(texel);
 }
 
-// The part of a level that this workgroup deals with.
-struct Part {
-    origin: vec3u,
-    span: vec3u,
-    stored: vec3u,
+// The first texel of a level that this workgroup makes. Without odd sizes, tiles do not overlap.
+fn origin_of(level: u32, workgroup: vec3u) -> vec3u {
+    return workgroup * select(tile_size(level), levels[level].stride, ODD);
 }
 
-fn part_of(level: u32, workgroup: vec3u) -> Part {
-    let origin = workgroup * levels[level].stride;
-    let span = min(levels[level].span, levels[level].size - origin);
-    return Part(origin, span, select(levels[level].stride, span, is_last(workgroup)));
+// Where the texels that it stores end.
+fn end_of(level: u32, workgroup: vec3u) -> vec3u {
+    if !ODD {
+        return levels[level].size;
+    }
+    let is_last = (workgroup + 1) * levels[LEVELS].stride >= levels[LEVELS].size;
+    return select((workgroup + 1) * levels[level].stride, levels[level].size, is_last);
 }
 
-fn is_last(workgroup: vec3u) -> vec3<bool> {
-    return (workgroup + 1) * levels[LEVELS].stride >= levels[LEVELS].size;
-}
-
-fn store(level: u32, part: Part, local: vec3u, value: vec4f) {
-    if all(local < part.stored) {
-        let at = part.origin + local;
+fn store(level: u32, workgroup: vec3u, local: vec3u, value: vec4f) {
+    let at = origin_of(level, workgroup) + local;
+    let is_inside = at < end_of(level, workgroup);
+    if is_inside.x && is_inside.y && (is_inside.z || !VOLUME) {
         if level == LEVELS && levels[level].carry_start != NOT_CARRIED {
             carry[levels[level].carry_start + index_in(levels[level].size, at)] = value;
         }
@@ -172,31 +170,30 @@ fn strip_start(index: u32) -> vec3u {
 
 // Makes levels[1]. An invocation reads two columns; a third is the first of the invocation to its right.
 fn first_level(workgroup: vec3u, local: vec3u) {
-    let part = part_of(1, workgroup);
-    let top = (part.origin + local) * HALVING;
-    let taps = taps_of(1, part.origin + local);
-    let end = select((part.origin + part.stored) * HALVING, levels[0].size, is_last(workgroup));
+    let at = origin_of(1, workgroup) + local;
+    let top = at * HALVING;
+    let taps = taps_of(1, at);
+    let own_end = end_of(1, workgroup);
+    let end = select(own_end * HALVING, levels[0].size, own_end == levels[1].size);
     let share = Share(end, local + vec3(1, STRIP, 1) == TILE);
     let left = slab(taps, top, share, true);
     let right = slab(taps, top + vec3(taps.second.x, 0, 0), share, taps.second.x == 1);
     var next = right;
     // A barrier needs a condition that is plainly uniform, which no part of `taps` is.
     if has_three_taps(1).x {
-        if EXCHANGE {
         keep_strip(local, left);
         workgroupBarrier();
         for (var i = 0u; i < STRIP; i++) {
             next[i] = tile[slot(1, vec3(min(local.x + 1, TILE.x - 1), local.y + i, local.z))];
         }
         workgroupBarrier();
-        } else { next = slab(taps, top + vec3(2, 0, 0), share, false); }
     }
     let strip = strip_along(taps, 0, left, right, next);
     if LEVELS > 1 {
         keep_strip(local, strip);
     }
     for (var i = 0u; i < STRIP; i++) {
-        store(1, part, local + vec3(0, STRIP_STEP * i, 0), strip[i]);
+        store(1, workgroup, local + vec3(0, STRIP_STEP * i, 0), strip[i]);
     }
 }
 
@@ -217,34 +214,43 @@ fn tile_slice(taps: Taps, first: u32, pitch: u32) -> vec4f {
     return along(taps, 1, tile_row(taps, first), tile_row(taps, second), tile_row(taps, third));
 }
 
-// Makes a level from the one in `tile`, an invocation to a texel.
+// A texel of a level, from the one before it in `tile`.
+fn from_tile(level: u32, workgroup: vec3u, local: vec3u) -> vec4f {
+    let taps = taps_of(level, origin_of(level, workgroup) + local);
+    let before = tile_size(level - 1);
+    let first = slot(level - 1, local * HALVING);
+    let near = tile_slice(taps, first, before.x);
+    if !VOLUME {
+        return near;
+    }
+    let second = first + taps.second.z * before.x * before.y;
+    let third = second + u32(taps.three.z) * before.x * before.y;
+    return along(taps, 2, near, tile_slice(taps, second, before.x), tile_slice(taps, third, before.x));
+}
+
+// Makes a level, an invocation to a texel. Most invocations have none, and must be quick to find that out.
 fn later_level(level: u32, workgroup: vec3u, index: u32) {
     let size = tile_size(level);
-    let local = vec3(index % size.x, index / size.x % size.y, index / (size.x * size.y));
-    let part = part_of(level, workgroup);
-    let busy = index < size.x * size.y * size.z && (!ODD || all(local < part.span));
+    let local = vec3(index % size.x, index / size.x % size.y, select(0, index / (size.x * size.y), VOLUME));
+    let is_busy = index < size.x * size.y * size.z && (!ODD || all(local < levels[level].span));
+    // The second level overwrites the first, so all must have read before any writes.
+    let waits = level == 2 && LEVELS > 2;
     var value: vec4f;
     workgroupBarrier();
-    if busy {
-        let taps = taps_of(level, part.origin + local);
-        let before = tile_size(level - 1);
-        let first = slot(level - 1, local * HALVING);
-        value = tile_slice(taps, first, before.x);
-        if VOLUME {
-            let second = first + taps.second.z * before.x * before.y;
-            let third = second + u32(taps.three.z) * before.x * before.y;
-            value = along(taps, 2, value, tile_slice(taps, second, before.x), tile_slice(taps, third, before.x));
+    if waits {
+        if is_busy {
+            value = from_tile(level, workgroup, local);
         }
-    }
-    // The second level overwrites the first.
-    if level == 2 && LEVELS > 2 {
         workgroupBarrier();
     }
-    if busy {
+    if is_busy {
+        if !waits {
+            value = from_tile(level, workgroup, local);
+        }
         if level < LEVELS {
             tile[slot(level, local)] = value;
         }
-        store(level, part, local, value);
+        store(level, workgroup, local, value);
     }
 }
 
