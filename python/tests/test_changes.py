@@ -102,6 +102,25 @@ def test_survey_coordinates_keep_their_precision(random, far):
     assert_closest(scene.cast(origins, directions), scene, origins, directions)
 
 
+@pytest.mark.parametrize("kind", ["obj", "ply", "stl"])
+def test_a_file_in_survey_coordinates_keeps_its_precision(tmp_path, kind):
+    vertices, path = CUBE_VERTICES / 100 + SURVEY, tmp_path / f"site.{kind}"
+    if kind == "obj":
+        write_obj(path, vertices, CUBE_TRIANGLES)
+    elif kind == "stl":
+        loops = ["".join(f"vertex {x} {y} {z}\n" for x, y, z in corners) for corners in vertices[CUBE_TRIANGLES]]
+        facets = "".join(f"facet normal 0 0 0\nouter loop\n{loop}endloop\nendfacet\n" for loop in loops)
+        path.write_text(f"solid site\n{facets}endsolid site\n")
+    else:
+        header = "ply\nformat binary_little_endian 1.0\nelement vertex 8\n"
+        header += "".join(f"property double {axis}\n" for axis in "xyz")
+        header += "element face 12\nproperty list int int vertex_indices\nend_header\n"
+        faces = np.insert(CUBE_TRIANGLES, 0, 3, axis=1).astype("<i4")
+        path.write_bytes(header.encode() + vertices.astype("<f8").tobytes() + faces.tobytes())
+    distances = anyray.Scene.load(path).cast(SURVEY + 0.001, np.vstack([np.eye(3), -np.eye(3)])).t
+    np.testing.assert_allclose(distances, [0.009] * 3 + [0.011] * 3, atol=1e-6)
+
+
 def test_worlds_at_different_sites_all_keep_their_precision():
     scene, sites = anyray.Scene(worlds=3), SURVEY * [[1], [-2], [0]]
     scene.add_instance(scene.add_mesh(*CUBE, place=False), moved(sites), world=[0, 1, 2])

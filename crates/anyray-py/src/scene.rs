@@ -211,7 +211,7 @@ fn outputs<'py, T: Element, const N: usize>(
 ) -> PyResult<[Option<PyReadwriteArrayDyn<'py, T>>; N]> {
     let mut arrays = [const { None }; N];
     for (array, name) in arrays.iter_mut().zip(names) {
-        *array = out.get_item(name)?.map(|found| found.extract().map_err(PyErr::from)).transpose()?;
+        *array = out.get_item(name)?.map(|found| found.extract()).transpose()?;
     }
     Ok(arrays)
 }

@@ -13,6 +13,7 @@ mod corners;
 mod decode;
 mod environment;
 mod error;
+mod far;
 mod files;
 mod gltf;
 mod light;

@@ -5,6 +5,7 @@ use std::{cell::RefCell, collections::BTreeSet, path::Path};
 use crate::{
     Error, ErrorKind, Resolver, Scene,
     error::{Result, ensure},
+    far::recentred,
     files::{Files, locate, read_regular},
     gltf, limits, obj, ply, stl, tangents,
 };
@@ -66,11 +67,11 @@ impl Scene {
 
 fn parse(name: &str, bytes: &[u8], files: &Files, options: LoadOptions) -> Result<Scene> {
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-    let load = match extension.to_ascii_lowercase().as_str() {
+    let load: fn(&[u8], &Files, LoadOptions) -> Result<Scene> = match extension.to_ascii_lowercase().as_str() {
         "gltf" | "glb" => gltf::load,
-        "obj" => obj::load,
-        "ply" => ply::load,
-        "stl" => stl::load,
+        "obj" => |bytes, files, options| recentred(|origin| obj::load(bytes, files, options, origin)),
+        "ply" => |bytes, files, options| recentred(|origin| ply::load(bytes, files, options, origin)),
+        "stl" => |bytes, _, _| recentred(|origin| stl::load(bytes, origin)),
         _ => return Err(ErrorKind::UnknownFormat),
     };
     ensure!(!bytes.is_empty(), "the file is empty");

@@ -3,9 +3,8 @@
 use glam::Vec3;
 
 use crate::{
-    Geometry, LoadOptions, Scene,
+    Geometry, Scene,
     error::{Result, ensure},
-    files::Files,
     limits,
     text::{self, Scanner, quoted},
 };
@@ -15,9 +14,13 @@ const HEADER_BYTES: usize = 84;
 /// A normal, three corners and two spare bytes.
 const FACET_BYTES: usize = 50;
 
-pub(crate) fn load(bytes: &[u8], _: &Files, _: LoadOptions) -> Result<Scene> {
+pub(crate) fn load(bytes: &[u8], origin: Vec3) -> Result<Scene> {
     let mut welder = Welder::default();
-    if is_text(bytes) { read_ascii(&text::decode(bytes), &mut welder) } else { read_binary(bytes, &mut welder) }?;
+    if is_text(bytes) {
+        read_ascii(&text::decode(bytes), origin, &mut welder)
+    } else {
+        read_binary(bytes, origin, &mut welder)
+    }?;
     Ok(welder.geometry.into())
 }
 
@@ -36,7 +39,7 @@ fn binary_size(count: u32) -> u64 {
     HEADER_BYTES as u64 + u64::from(count) * FACET_BYTES as u64
 }
 
-fn read_binary(bytes: &[u8], welder: &mut Welder) -> Result<()> {
+fn read_binary(bytes: &[u8], origin: Vec3, welder: &mut Welder) -> Result<()> {
     ensure!(bytes.len() >= HEADER_BYTES, "the file is cut off within the header of a binary STL");
     let count = binary_count(bytes).unwrap_or_default() as usize;
     let (facets, remainder) = bytes[HEADER_BYTES..].as_chunks::<FACET_BYTES>();
@@ -52,13 +55,13 @@ fn read_binary(bytes: &[u8], welder: &mut Welder) -> Result<()> {
     for facet in &facets[..count] {
         let words = facet.as_chunks::<4>().0;
         let corner = |at: usize| Vec3::from_array(std::array::from_fn(|axis| f32::from_le_bytes(words[at + axis])));
-        let triangle = [3, 6, 9].map(|at| welder.vertex(corner(at)));
+        let triangle = [3, 6, 9].map(|at| welder.vertex(corner(at) - origin));
         welder.geometry.triangles.push(triangle);
     }
     Ok(())
 }
 
-fn read_ascii(text: &str, welder: &mut Welder) -> Result<()> {
+fn read_ascii(text: &str, origin: Vec3, welder: &mut Welder) -> Result<()> {
     let mut scanner = Scanner::new(text);
     let mut polygon = Vec::new();
     let mut is_closed = false;
@@ -67,7 +70,7 @@ fn read_ascii(text: &str, welder: &mut Welder) -> Result<()> {
         is_closed =
             is("endsolid") || (is("end") && scanner.word().is_some_and(|next| next.eq_ignore_ascii_case("solid")));
         if is("vertex") {
-            polygon.push(welder.vertex(scanner.vec3()?));
+            polygon.push(welder.vertex(scanner.position(origin)?));
         } else if is("endloop") {
             if polygon.len() < 3 {
                 return Err(scanner.error(format_args!("a facet has only {} vertices", polygon.len())));

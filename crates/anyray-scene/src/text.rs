@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, fmt::Display};
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use crate::{
     ErrorKind,
@@ -112,6 +112,19 @@ impl<'a> Scanner<'a> {
     #[inline]
     pub fn vec3(&mut self) -> Result<Vec3> {
         Ok(Vec3::new(self.number()?, self.number()?, self.number()?))
+    }
+
+    /// The next three numbers of this line, measured from `origin` before they are rounded.
+    #[inline]
+    pub fn position(&mut self, origin: Vec3) -> Result<Vec3> {
+        if origin == Vec3::ZERO {
+            return self.vec3();
+        }
+        let mut next = || {
+            let word = self.word().ok_or_else(|| self.missing("a number"))?;
+            word.parse().or_else(|_| self.unusual_number(word).map(f64::from))
+        };
+        Ok((DVec3::new(next()?, next()?, next()?) - origin.as_dvec3()).as_vec3())
     }
 
     /// Reads Microsoft's `-nan(ind)` and `1.#QNAN0`, and refuses anything else that Rust's parser did.

@@ -5,7 +5,7 @@ mod statements;
 
 use std::{collections::HashMap, ops::Range};
 
-use glam::{Affine3A, Vec4};
+use glam::{Affine3A, Vec3, Vec4};
 use rayon::prelude::*;
 
 use self::statements::{Extras, Obj};
@@ -16,9 +16,9 @@ use crate::{
     text::{self, Scanner},
 };
 
-pub(crate) fn load(bytes: &[u8], files: &Files, options: LoadOptions) -> Result<Scene> {
+pub(crate) fn load(bytes: &[u8], files: &Files, options: LoadOptions, origin: Vec3) -> Result<Scene> {
     let text = text::decode(bytes);
-    let mut obj = read_in_parts(&text, options)?;
+    let mut obj = read_in_parts(&text, options, origin)?;
     obj.check_indices()?;
     ensure!(!obj.geometry.positions.is_empty(), "it has no vertices, so it is cut off or is not an OBJ file");
     let mut scene = Scene::default();
@@ -36,7 +36,7 @@ pub(crate) fn load(bytes: &[u8], files: &Files, options: LoadOptions) -> Result<
 
 /// Reads parts of the text side by side. Indices may count back from their line, so a first pass counts what comes
 /// before each part.
-fn read_in_parts(text: &str, options: LoadOptions) -> Result<Obj<'_>> {
+fn read_in_parts(text: &str, options: LoadOptions, origin: Vec3) -> Result<Obj<'_>> {
     let parts = split(text);
     let scanners: Vec<_> = parts.into_iter().map(|part| Scanner::starting_at(&text[..part.end], part.start)).collect();
     let counts: Vec<_> = scanners[..scanners.len() - 1].par_iter().map(|&part| statements::count(part)).collect();
@@ -44,7 +44,8 @@ fn read_in_parts(text: &str, options: LoadOptions) -> Result<Obj<'_>> {
     for (part, counts) in counts.into_iter().enumerate() {
         before.push([0, 1, 2].map(|list| before[part][list] + counts[list]));
     }
-    let parts = in_order(scanners.into_par_iter().zip(before).map(|(part, before)| Obj::read(part, before, options)))?;
+    let parts =
+        in_order(scanners.into_par_iter().zip(before).map(|(part, before)| Obj::read(part, before, options, origin)))?;
     Ok(parts.into_iter().reduce(Obj::followed_by).unwrap_or_default())
 }
 

@@ -31,6 +31,8 @@ pub(super) struct Obj<'a> {
     pub material_runs: Vec<(usize, &'a str)>,
     pub has_free_form_surfaces: bool,
     geometry_only: bool,
+    /// What positions are measured from.
+    origin: Vec3,
     /// The lengths of the [`LISTS`] so far, in the whole file.
     counts: [usize; 3],
     /// The highest index into each of the [`LISTS`] that lay ahead of its face, and where that face is.
@@ -61,8 +63,8 @@ fn finish_statement(keyword: &str, scanner: &mut Scanner) {
 
 impl<'a> Obj<'a> {
     /// Reads statements that follow others which have given the [`LISTS`] the lengths `counts`.
-    pub fn read(mut scanner: Scanner<'a>, counts: [usize; 3], options: LoadOptions) -> Result<Self> {
-        let mut obj = Self { geometry_only: options.geometry_only, counts, ..Self::default() };
+    pub fn read(mut scanner: Scanner<'a>, counts: [usize; 3], options: LoadOptions, origin: Vec3) -> Result<Self> {
+        let mut obj = Self { geometry_only: options.geometry_only, origin, counts, ..Self::default() };
         while let Some(keyword) = scanner.next_word() {
             obj.read_statement(keyword, &mut scanner)?;
             finish_statement(keyword, &mut scanner);
@@ -142,7 +144,7 @@ impl<'a> Obj<'a> {
     }
 
     fn read_vertex(&mut self, scanner: &mut Scanner) -> Result<()> {
-        self.geometry.positions.push(scanner.vec3()?);
+        self.geometry.positions.push(scanner.position(self.origin)?);
         self.counts[0] += 1;
         // A lone fourth number is a weight, which only rational curves use.
         if !self.geometry_only

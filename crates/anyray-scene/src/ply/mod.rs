@@ -3,6 +3,7 @@
 mod body;
 mod rows;
 
+use glam::Vec3;
 use ply_rs_bw::{
     parser::Parser,
     ply::{DefaultElement, Encoding, Header},
@@ -21,19 +22,19 @@ use crate::{
     text::{self, Scanner},
 };
 
-pub(crate) fn load(bytes: &[u8], files: &Files, options: LoadOptions) -> Result<Scene> {
+pub(crate) fn load(bytes: &[u8], files: &Files, options: LoadOptions, origin: Vec3) -> Result<Scene> {
     let (header, body_start) = read_header(bytes)?;
     let count = |name: &str| header.elements.get(name).map_or(0, |element| element.count as u64);
     limits::VERTICES.check(count("vertex"))?;
     limits::TRIANGLES.check(count("face"))?;
     let body = &bytes[body_start..];
     let geometry = match header.encoding {
-        Encoding::BinaryLittleEndian => read_elements(&header, Binary::<false>(body), options),
-        Encoding::BinaryBigEndian => read_elements(&header, Binary::<true>(body), options),
+        Encoding::BinaryLittleEndian => read_elements(&header, Binary::<false>(body), options, origin),
+        Encoding::BinaryBigEndian => read_elements(&header, Binary::<true>(body), options, origin),
         Encoding::Ascii => {
             let text = text::decode(bytes);
             let scanner = Scanner::starting_at(&text, text::decode(&bytes[..body_start]).len());
-            read_elements(&header, Ascii { scanner, is_at_row_start: true }, options)
+            read_elements(&header, Ascii { scanner, is_at_row_start: true }, options, origin)
         }
     }?;
     with_materials(geometry, &header, files)

@@ -58,6 +58,8 @@ struct Rows<'a> {
     element: &'a ElementDef,
     properties: Vec<(Target, &'a PropertyType)>,
     scalars: [f32; IGNORED + 1],
+    /// What each scalar is measured from.
+    origins: [f64; IGNORED + 1],
     /// -1, which ends a triangle strip, is `u32::MAX`.
     indices: Vec<u32>,
     corner_uvs: Vec<f32>,
@@ -65,7 +67,7 @@ struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    fn new(element: &'a ElementDef, options: LoadOptions) -> Self {
+    fn new(element: &'a ElementDef, options: LoadOptions, origin: Vec3) -> Self {
         let properties =
             element.properties.values().map(|p| (Target::of(&p.name, &p.data_type, options), &p.data_type));
         let properties: Vec<_> = properties.collect();
@@ -74,7 +76,17 @@ impl<'a> Rows<'a> {
             Some((_, PropertyType::Scalar(ScalarType::UShort))) => u16::MAX.into(),
             _ => 1.0,
         };
-        Self { element, properties, scalars: [f32::NAN; _], indices: Vec::new(), corner_uvs: Vec::new(), color_unit }
+        let mut origins = [0.0; _];
+        origin.as_dvec3().write_to_slice(&mut origins[POSITION..]);
+        Self {
+            element,
+            properties,
+            scalars: [f32::NAN; _],
+            origins,
+            indices: Vec::new(),
+            corner_uvs: Vec::new(),
+            color_unit,
+        }
     }
 
     fn has(&self, wanted: Target) -> bool {
@@ -107,7 +119,9 @@ impl<'a> Rows<'a> {
         self.corner_uvs.clear();
         for &(target, kind) in &self.properties {
             match (target, kind) {
-                (Target::Scalar(slot), PropertyType::Scalar(kind)) => self.scalars[slot] = body.value(kind)? as f32,
+                (Target::Scalar(slot), PropertyType::Scalar(kind)) => {
+                    self.scalars[slot] = (body.value(kind)? - self.origins[slot]) as f32
+                }
                 (_, PropertyType::Scalar(_)) => {}
                 (_, PropertyType::List(length_kind, kind)) => {
                     let length = body.value(length_kind)?;
@@ -135,12 +149,17 @@ struct Corners {
     colors: Vec<Vec4>,
 }
 
-pub(super) fn read_elements(header: &Header, mut body: impl Body, options: LoadOptions) -> Result<Geometry> {
+pub(super) fn read_elements(
+    header: &Header,
+    mut body: impl Body,
+    options: LoadOptions,
+    origin: Vec3,
+) -> Result<Geometry> {
     let vertex_count = header.elements.get("vertex").ok_or_else(|| malformed!("it has no \"vertex\" element"))?.count;
     let mut geometry = Geometry::default();
     let mut corners = Corners::default();
     for element in header.elements.values() {
-        let mut rows = Rows::new(element, options);
+        let mut rows = Rows::new(element, options, origin);
         match element.name.as_str() {
             "vertex" => read_vertices(&mut rows, &mut body, &mut geometry),
             "face" => read_faces(&mut rows, &mut body, vertex_count, &mut geometry, &mut corners),

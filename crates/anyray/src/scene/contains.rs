@@ -14,7 +14,7 @@ use crate::{Error, traversal::ANYRAY_ONE_INSTANCE};
 /// Bounds the memory that the points' crossings take.
 const POINTS_AT_ONCE: usize = 1 << 20;
 /// The lines to try, far from each other and from the axes and diagonals that the faces of models lie along.
-const LINES: [[f32; 3]; 3] = [[0.5377, 0.6211, 0.5702], [-0.8157, 0.2963, 0.4968], [0.2129, -0.7412, 0.6366]];
+const LINES: [[f32; 3]; 3] = [[0.5377, 0.6211, 0.5702], [-0.8157, 0.2963, 0.4968], [0.2129, -0.7412, 0.6411]];
 
 impl Scene {
     /// Whether each ray's origin is inside the instances that it can see. Its direction and range are not used.
