@@ -41,6 +41,8 @@ pub fn run(gpu: &Gpu, args: &Args) -> Result<()> {
     let bytes_per_ms = copy_rate(gpu, &timer)?;
     let adapter = gpu.device().adapter_info().name;
     println!("{adapter}: a copy moves {:.0} GB/s, read plus written. Times are in µs.", bytes_per_ms / 1e6);
+    println!("Timing nothing takes {:.1}.", gpu_time(&timer, &|_| ())? * 1e3);
+    println!("Copying 2048x2048 sRGB texels from a buffer takes {:.1}.", copy_into_texture(gpu, &timer)? * 1e3);
     let heads = ["copy", "anyray", "/ copy", "host: new", "host: again", "compute", "host", "render", "host"];
     print_row("case", &heads[..if args.no_peers { 5 } else { heads.len() }]);
     for case in &args.cases {
@@ -90,6 +92,16 @@ fn copy_rate(gpu: &Gpu, timer: &Timer) -> Result<f64> {
     let mut plan = Plan::new(gpu);
     plan.dispatch(Shader::new(&COPY), [from.into(), to.into()], workgroups as u32);
     Ok(2.0 * bytes as f64 / gpu_time(timer, &|encoder| plan.record(encoder))?)
+}
+
+/// The milliseconds of the largest copy in a chain of 4096² texels that cannot be storage.
+fn copy_into_texture(gpu: &Gpu, timer: &Timer) -> Result<f64> {
+    let case: Case = "2048x2048:srgb".parse()?;
+    let texture = case.texture(gpu, case.format);
+    let buffer = gpu.buffer("the copy", case.chain_bytes())?;
+    let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * texture.width()), ..Default::default() };
+    let source = wgpu::TexelCopyBufferInfo { buffer: &buffer, layout };
+    gpu_time(timer, &|encoder| encoder.copy_buffer_to_texture(source, texture.as_image_copy(), texture.size()))
 }
 
 /// The median milliseconds that the CPU takes to record the work and finish its encoder.
