@@ -30,7 +30,6 @@ mod hardware;
 mod heap;
 mod path;
 mod pipeline;
-mod pipeline_pass;
 mod resource;
 mod scene;
 mod shader_module;
@@ -50,10 +49,9 @@ pub use error::Error;
 pub use format::{ANYRAY_MAX_COORDINATE as MAX_COORDINATE, ANYRAY_NONE as NONE};
 pub use path::{Path, Requirements};
 pub use pipeline::{
-    RayTracingIntersectionDescriptor, RayTracingModule, RayTracingPipeline, RayTracingPipelineDescriptor,
-    RayTracingStage,
+    RayTracingIntersectionDescriptor, RayTracingModule, RayTracingPass, RayTracingPipeline,
+    RayTracingPipelineDescriptor, RayTracingStage,
 };
-pub use pipeline_pass::RayTracingPass;
 pub use scene::{
     AllHits, Columns, Coordinate, Hits, Instance, Mesh, MeshPart, Pinhole, Pose, Rays, Scene, SceneOptions, Sensor,
     WorldRay,

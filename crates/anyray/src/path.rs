@@ -11,6 +11,7 @@ const RAY_TRACING: Features = Features::EXPERIMENTAL_RAY_QUERY.union(Features::E
 const HARDWARE_EXTRAS: Features = Features::EXPERIMENTAL_RAY_HIT_VERTEX_RETURN
     .union(Features::EXTENDED_ACCELERATION_STRUCTURE_VERTEX_FORMATS)
     .union(Features::ACCELERATION_STRUCTURE_BINDING_ARRAY)
+    .union(Features::EXPERIMENTAL_RAY_TRACING_PIPELINES_INDIRECT)
     .union(Features::PRIMITIVE_INDEX);
 
 /// What traces a context's rays.

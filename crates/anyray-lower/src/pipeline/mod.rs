@@ -9,6 +9,7 @@ mod launch;
 mod resumable;
 mod scheduler;
 mod stages;
+mod template;
 
 pub use launch::{Faults, Launch};
 

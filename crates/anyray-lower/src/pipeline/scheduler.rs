@@ -2,25 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Faults, PREFIX, launch::WORKGROUP, resumable::Resumables, stages::Stages};
+use super::{
+    Faults, PREFIX,
+    launch::{LAUNCH_STRUCT, WORKGROUP},
+    resumable::Resumables,
+    stages::Stages,
+    template::fill,
+};
 use crate::Error;
 
 /// Where a stage starts. Zero is no stage, and the places where stages resume come after these.
 pub fn entry(stage: usize) -> usize {
     stage + 1
-}
-
-/// A template with each `$NAME` replaced.
-fn fill(template: &str, values: &[(&str, &str)]) -> String {
-    let mut parts = template.split('$');
-    let mut out = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        let (name, rest) =
-            part.split_at(part.find(|c: char| !c.is_ascii_uppercase() && c != '_').unwrap_or(part.len()));
-        let (_, value) = values.iter().find(|(known, _)| *known == name).expect("each placeholder has a value");
-        out.extend([value, rest]);
-    }
-    out
 }
 
 /// The cases of a switch, from its selectors with their bodies. Those with one body share a case.
@@ -77,6 +70,7 @@ fn support(stages: &Stages, resumables: &Resumables, max_recursion_depth: u32, l
         false => ("", ""),
     };
     let values: [(_, &str); _] = [
+        ("LAUNCH_STRUCT", LAUNCH_STRUCT),
         ("GROUP", &launch_group.to_string()),
         ("DEPTH", &max_recursion_depth.to_string()),
         ("WORKGROUP", &format!("{WORKGROUP}u")),

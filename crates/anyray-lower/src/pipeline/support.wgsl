@@ -1,12 +1,7 @@
 
 // anyray added the rest, in place of wgpu's ray tracing pipeline.
 
-struct anyray_pipeline_Launch {
-    size: vec3u,
-    // A workgroup covers a tile, whose width is 2 to this power.
-    tile_shift: u32,
-    tiles: vec2u,
-}
+$LAUNCH_STRUCT
 
 @group($GROUP) @binding(0) var<uniform> anyray_pipeline_launch: anyray_pipeline_Launch;
 @group($GROUP) @binding(1) var<storage, read_write> anyray_pipeline_faults: atomic<u32>;

@@ -1,6 +1,7 @@
 //! Launches of every shape, and misuse of a pass.
 
-use anyray::Error;
+use anyray::{Context, Error};
+use wgpu::{BufferUsages, util::DeviceExt};
 
 use super::create;
 use crate::harness::{bind, lowered, native};
@@ -14,29 +15,57 @@ const COUNT: &str = "
         atomicAdd(&counts[(id.z * size.y + id.y) * size.x + id.x], select(1000u, 1u, all(id < size)));
     }";
 
-#[test]
-fn each_invocation_runs_once_with_several_launches_in_a_pass() {
-    let context = lowered();
-    let (gpu, pipeline) = (context.gpu(), create(&context, COUNT, &[], 0).unwrap());
-    let rng = &mut fastrand::Rng::with_seed(1);
-    let mut sizes =
-        vec![[0, 5, 5], [5, 0, 5], [5, 5, 0], [1, 1, 1], [1, 300, 1], [1, 1, 70_000], [(1 << 22) + 1, 1, 1]];
-    sizes.extend((0..40).map(|_| [rng.u32(1..80), rng.u32(1..20), rng.u32(1..4)]));
-    let volume = |size: &[u32; 3]| size.iter().product::<u32>() as usize;
-    let buffers: Vec<_> =
-        sizes.iter().map(|size| gpu.buffer("counts", 4 * (volume(size) as u64 + 1)).unwrap()).collect();
+/// Makes all of these launches in one pass, each into a buffer of its own, and returns the counts and one word more.
+fn count(context: &Context, sizes: &[[u32; 3]], is_indirect: impl Fn(usize) -> bool) -> Vec<Vec<u32>> {
+    let (gpu, pipeline) = (context.gpu(), create(context, COUNT, &[], 0).unwrap());
+    let buffer = |&size| gpu.buffer("counts", 4 * (volume(size) as u64 + 1)).unwrap();
+    let buffers: Vec<_> = sizes.iter().map(buffer).collect();
+    let arguments = upload(context, sizes, BufferUsages::INDIRECT | BufferUsages::STORAGE);
     gpu.submit(|encoder| {
-        let mut pass = context.begin_ray_tracing_pass(encoder, &Default::default());
+        let mut pass = context.begin_ray_tracing_pass(encoder, &Default::default()).forget_lifetime();
         pass.set_pipeline(&pipeline);
-        for (&[x, y, z], buffer) in sizes.iter().zip(&buffers) {
-            let group = bind(&context, &pipeline.get_bind_group_layout(0), &[buffer.as_entire_binding().into()]);
+        for (index, (&[x, y, z], buffer)) in sizes.iter().zip(&buffers).enumerate() {
+            let group = bind(context, &pipeline.get_bind_group_layout(0), &[buffer.as_entire_binding().into()]);
+            pass.push_debug_group("launch");
             pass.set_bind_group(0, &group.current().unwrap(), &[]);
-            pass.trace_rays(x, y, z).unwrap();
+            match is_indirect(index) {
+                true => pass.trace_rays_indirect(&arguments, 12 * index as u64).unwrap(),
+                false => pass.trace_rays(x, y, z).unwrap(),
+            }
+            pass.pop_debug_group();
         }
     });
-    for (size, buffer) in sizes.iter().zip(&buffers) {
-        let counts = pollster::block_on(gpu.read::<u32>(buffer, ..)).unwrap();
-        assert!(counts[..volume(size)].iter().all(|&count| count == 1) && counts[volume(size)] == 0, "{size:?}");
+    buffers.iter().map(|buffer| pollster::block_on(gpu.read(buffer, ..)).unwrap()).collect()
+}
+
+fn upload(context: &Context, sizes: &[[u32; 3]], usage: BufferUsages) -> wgpu::Buffer {
+    let contents = bytemuck::cast_slice(sizes);
+    context.gpu().device().create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })
+}
+
+/// How many invocations a launch should run.
+fn volume(size: [u32; 3]) -> usize {
+    Some(size.map(u128::from).iter().product::<u128>()).filter(|&volume| volume <= 1 << 30).unwrap_or(0) as usize
+}
+
+#[test]
+fn each_invocation_runs_once_with_several_launches_in_a_pass() {
+    let rng = &mut fastrand::Rng::with_seed(1);
+    let mut small = vec![[0, 5, 5], [5, 0, 5], [5, 5, 0], [1, 1, 1], [1, 300, 1]];
+    small.extend((0..40).map(|_| [rng.u32(1..80), rng.u32(1..20), rng.u32(1..4)]));
+    let large = [[1, 1, 70_000], [(1 << 22) + 1, 1, 1]];
+    let too_large = [[1 << 16, 1 << 16, 1], [(1 << 30) + 1, 1, 1], [u32::MAX; 3]];
+    let cases: [(_, &[_], fn(usize) -> bool); _] = [
+        (native(), &small, |index| index % 2 == 0),
+        (lowered(), &small, |index| index % 2 == 0),
+        (lowered(), &small, |index| index % 2 == 1),
+        (lowered(), &large, |_| false),
+        (lowered(), &[&large[..], &too_large].concat(), |_| true),
+    ];
+    for (context, sizes, is_indirect) in cases {
+        for (&size, counts) in sizes.iter().zip(count(&context, sizes, is_indirect)) {
+            assert!(counts[..volume(size)].iter().all(|&count| count == 1) && counts[volume(size)] == 0, "{size:?}");
+        }
     }
 }
 
@@ -52,6 +81,11 @@ fn misuse_is_a_typed_error() {
             assert!(matches!(pass.trace_rays(1, 1, 1), Err(Error::Mismatch(_))));
             pass.set_pipeline(&own);
             assert!(matches!(pass.trace_rays(1 << 16, 1 << 16, 1), Err(Error::OverLimit { .. })));
+            let [plain, usable] = [BufferUsages::empty(), BufferUsages::STORAGE]
+                .map(|usage| upload(context, &[[1; 3]; 2], BufferUsages::INDIRECT | usage));
+            assert!(matches!(pass.trace_rays_indirect(&plain, 0), Err(Error::MissingUsage { .. })));
+            assert!(matches!(pass.trace_rays_indirect(&usable, 2), Err(Error::Misaligned { .. })));
+            assert!(matches!(pass.trace_rays_indirect(&usable, 16), Err(Error::ShortBuffer { .. })));
         });
     }
     let last_group = COUNT.replace("@group(0)", "@group(3)");

@@ -1,11 +1,16 @@
 //! Ray tracing pipelines: wgpu's own, or one compute shader that runs all the stages.
 
-use std::sync::{Arc, Mutex, PoisonError};
+mod lowered;
+mod pass;
 
-use anyray_lower::pipeline::{Faults, HitGroup, Launch, Pipeline, Stage};
-use wgpu::{BindGroupLayout, BufferBindingType, ShaderModuleDescriptor, ShaderSource};
+use std::sync::Arc;
 
-use crate::{Context, Error, Path, shader_module::library};
+use anyray_lower::pipeline::Stage;
+pub use pass::RayTracingPass;
+use wgpu::{BindGroupLayout, ShaderModuleDescriptor, ShaderSource};
+
+use self::lowered::Lowered;
+use crate::{Context, Error};
 
 /// Twice the 31 that GPUs offer. Each level costs every invocation a frame of private memory.
 const MAX_RECURSION_DEPTH: u32 = 64;
@@ -63,26 +68,14 @@ pub struct RayTracingPipelineDescriptor<'a> {
     pub cache: Option<&'a wgpu::PipelineCache>,
 }
 
-/// Stages that a [`RayTracingPass`](crate::RayTracingPass) runs. Clones are the same pipeline.
+/// Stages that a [`RayTracingPass`] runs. Clones are the same pipeline.
 #[derive(Clone, Debug)]
-pub struct RayTracingPipeline(pub(crate) Compiled);
+pub struct RayTracingPipeline(Compiled);
 
 #[derive(Clone, Debug)]
-pub(crate) enum Compiled {
+enum Compiled {
     Native(wgpu::RayTracingPipeline),
     Lowered(Arc<Lowered>),
-}
-
-#[derive(Debug)]
-pub(crate) struct Lowered {
-    context: Context,
-    pub pipeline: wgpu::ComputePipeline,
-    pub launch_group: u32,
-    faults: wgpu::Buffer,
-    /// The bind group of the last launch, so that a steady frame makes none.
-    last_launch: Mutex<Option<(Launch, wgpu::BindGroup)>>,
-    max_recursion_depth: u32,
-    hit_groups: usize,
 }
 
 impl RayTracingStage<'_> {
@@ -98,7 +91,7 @@ impl RayTracingStage<'_> {
     }
 }
 
-pub(crate) const OTHER_PATH: Error = Error::Mismatch("the module or pipeline was made by a context on another path");
+const OTHER_PATH: Error = Error::Mismatch("the module or pipeline was made by a context on another path");
 
 impl RayTracingPipelineDescriptor<'_> {
     /// The closest-hit and any-hit stage of each hit group, converted.
@@ -131,15 +124,17 @@ impl Context {
         let is_native = self.has_native_pipelines();
         let limit = if is_native { self.gpu.device().limits().max_ray_recursion_depth } else { MAX_RECURSION_DEPTH };
         Error::check_limit("max_recursion_depth", descriptor.max_recursion_depth, limit)?;
-        let compiled = if is_native { self.pass_on(descriptor) } else { self.lower_pipeline(descriptor) };
-        compiled.map(RayTracingPipeline)
+        Ok(RayTracingPipeline(match is_native {
+            true => Compiled::Native(self.pass_on(descriptor)?),
+            false => Compiled::Lowered(Arc::new(Lowered::new(self, descriptor)?)),
+        }))
     }
 
-    fn pass_on(&self, descriptor: &RayTracingPipelineDescriptor<'_>) -> Result<Compiled, Error> {
+    fn pass_on(&self, descriptor: &RayTracingPipelineDescriptor<'_>) -> Result<wgpu::RayTracingPipeline, Error> {
         let device = self.gpu.device();
         let group = |(closest_hit, any_hit)| wgpu::RayTracingIntersectionDescriptor::Triangle { closest_hit, any_hit };
         let groups = descriptor.hit_stages(RayTracingStage::native).map(|stages| stages.map(group));
-        Ok(Compiled::Native(device.create_ray_tracing_pipeline(&wgpu::RayTracingPipelineDescriptor {
+        Ok(device.create_ray_tracing_pipeline(&wgpu::RayTracingPipelineDescriptor {
             label: descriptor.label,
             layout: descriptor.layout.map(|layout| device.create_pipeline_layout(layout)).as_ref(),
             ray_generation: descriptor.ray_generation.native()?,
@@ -147,58 +142,7 @@ impl Context {
             intersections: &groups.collect::<Result<Vec<_>, _>>()?,
             max_recursion_depth: descriptor.max_recursion_depth,
             cache: descriptor.cache,
-        })))
-    }
-
-    fn lower_pipeline(&self, descriptor: &RayTracingPipelineDescriptor<'_>) -> Result<Compiled, Error> {
-        let &RayTracingPipelineDescriptor { label, layout, max_recursion_depth, cache, .. } = descriptor;
-        let device = self.gpu.device();
-        let group = |(closest_hit, any_hit)| HitGroup { closest_hit, any_hit };
-        let groups = descriptor.hit_stages(RayTracingStage::wgsl).map(|stages| stages.map(group));
-        let stages = Pipeline {
-            ray_generation: descriptor.ray_generation.wgsl()?,
-            miss: descriptor.miss.wgsl()?,
-            hit_groups: &groups.collect::<Result<Vec<_>, _>>()?,
-            max_recursion_depth,
-            launch_group: layout.map(|layout| layout.bind_group_layouts.len() as u32),
-        };
-        let library: &dyn Fn(u32) -> String = &library(self.gpu.tiers(), self.heap.page_count());
-        let shader = stages.lower((self.path == Path::Software).then_some(library))?;
-        let own_groups = device.limits().max_bind_groups.saturating_sub(1);
-        Error::check_limit("the number of bind groups of a lowered pipeline", shader.launch_group, own_groups)?;
-
-        let constants: Vec<_> = shader.constants.iter().map(|(name, value)| (name.as_str(), *value)).collect();
-        let source = ShaderSource::Wgsl(shader.wgsl.as_str().into());
-        let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label,
-            layout: layout.map(|layout| self.with_launch_group(layout)).as_ref(),
-            module: &device.create_shader_module(ShaderModuleDescriptor { label, source }),
-            entry_point: None,
-            compilation_options: wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() },
-            cache,
-        });
-        Ok(Compiled::Lowered(Arc::new(Lowered {
-            context: self.clone(),
-            pipeline,
-            launch_group: shader.launch_group,
-            faults: self.gpu.buffer("a pipeline's faults", 4)?,
-            last_launch: Mutex::default(),
-            max_recursion_depth,
-            hit_groups: descriptor.intersections.len(),
-        })))
-    }
-
-    fn with_launch_group(&self, layout: &wgpu::PipelineLayoutDescriptor<'_>) -> wgpu::PipelineLayout {
-        let entry = |binding, ty| {
-            let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
-            wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None }
-        };
-        let entries =
-            &[entry(0, BufferBindingType::Uniform), entry(1, BufferBindingType::Storage { read_only: false })];
-        let launch =
-            self.gpu.device().create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries });
-        let bind_group_layouts = &[layout.bind_group_layouts, &[Some(&launch)]].concat();
-        self.gpu.device().create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { bind_group_layouts, ..*layout })
+        }))
     }
 }
 
@@ -214,36 +158,9 @@ impl RayTracingPipeline {
     /// Waits for all submitted work, then reports whether a lowered pipeline has gone past its recursion depth or its
     /// hit groups since the last check. wgpu's own pipelines cannot tell, so for them this does nothing.
     pub async fn check(&self) -> Result<(), Error> {
-        let Compiled::Lowered(lowered) = &self.0 else { return Ok(()) };
-        let gpu = &lowered.context.gpu;
-        let faults = Faults(gpu.read(&lowered.faults, ..).await?[0]);
-        if faults == Faults(0) {
-            return Ok(());
+        match &self.0 {
+            Compiled::Native(_) => Ok(()),
+            Compiled::Lowered(lowered) => lowered.check().await,
         }
-        gpu.submit(|encoder| encoder.clear_buffer(&lowered.faults, 0, None));
-        Err(match faults.has(Faults::TOO_DEEP) {
-            true => Error::RecursionTooDeep(lowered.max_recursion_depth),
-            false => Error::NoHitGroup(lowered.hit_groups),
-        })
-    }
-}
-
-impl Lowered {
-    pub fn bind(&self, launch: Launch) -> wgpu::BindGroup {
-        let gpu = &self.context.gpu;
-        let mut last = self.last_launch.lock().unwrap_or_else(PoisonError::into_inner);
-        last.take_if(|(last, _)| *last != launch);
-        let create = || {
-            let buffers = [&gpu.constant(&launch.uniform), &self.faults];
-            let entry = |index: usize| wgpu::BindGroupEntry {
-                binding: index as u32,
-                resource: buffers[index].as_entire_binding(),
-            };
-            let layout = &self.pipeline.get_bind_group_layout(self.launch_group);
-            let descriptor =
-                wgpu::BindGroupDescriptor { label: Some("launch"), layout, entries: &[entry(0), entry(1)] };
-            (launch, gpu.device().create_bind_group(&descriptor))
-        };
-        last.get_or_insert_with(create).1.clone()
     }
 }
