@@ -49,7 +49,7 @@ pub struct Pipeline<'a> {
     pub hit_groups: &'a [HitGroup<'a>],
     /// The most calls of `traceRay` that may be in progress at once.
     pub max_recursion_depth: u32,
-    /// The bind group for the [`Launch`] and the [`Faults`]. The default is the one after the shaders' last.
+    /// The bind group for the [`Launch`] and the [`Faults`]. The default is the one after the last that a stage uses.
     pub launch_group: Option<u32>,
 }
 
@@ -73,8 +73,7 @@ impl<'a> Pipeline<'a> {
             let source = Source::new(&joined.wgsl);
             let (module, info) = module::load(&source)?;
             let stages = stages::Stages::find(self, &joined, &source, &module, &info)?;
-            let last_group = module.global_variables.iter().filter_map(|(_, global)| Some(global.binding?.group)).max();
-            let launch_group = self.launch_group.unwrap_or(last_group.map_or(0, |group| group.saturating_add(1)));
+            let launch_group = self.launch_group.unwrap_or(stages.group_count());
             let wgsl = stages.as_functions() + &scheduler::write(&stages, self.max_recursion_depth, launch_group)?;
             let checked = match library {
                 Some(library) => crate::lower(&wgsl, library).map(|lowered| lowered.wgsl),

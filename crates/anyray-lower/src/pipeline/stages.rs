@@ -103,6 +103,15 @@ impl<'a> Stages<'a> {
         hit_stages.chain([self.miss]).collect::<BTreeSet<_>>().into_iter()
     }
 
+    /// One more than the last bind group that a stage uses.
+    pub fn group_count(&self) -> u32 {
+        let uses: Vec<_> =
+            self.called().chain([self.ray_generation]).map(|stage| self.info.get_entry_point(stage)).collect();
+        let used =
+            self.module.global_variables.iter().filter(|&(global, _)| uses.iter().any(|uses| !uses[global].is_empty()));
+        used.filter_map(|(_, global)| Some(global.binding?.group.saturating_add(1))).max().unwrap_or(0)
+    }
+
     pub fn stage_traces(&self, stage: usize) -> bool {
         self.traces[self.module.functions.len() + stage]
     }

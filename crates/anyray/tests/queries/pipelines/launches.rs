@@ -1,14 +1,20 @@
 //! Launches of every shape, and misuse of a pass.
 
 use anyray::{Context, Error};
+use anyray_gpu::testing::top_tier;
 use wgpu::{BufferUsages, util::DeviceExt};
 
-use super::create;
-use crate::harness::{bind, lowered, native};
+use super::{create, launch};
+use crate::{
+    harness::{bind, lowered, lowered_on, native},
+    rays::clear_rays,
+    world::World,
+};
 
 /// Counts the visits of each invocation, in a buffer at binding 0.
 const COUNT: &str = "
     @group(0) @binding(0) var<storage, read_write> counts: array<atomic<u32>>;
+    @group(3) @binding(0) var<uniform> unused: u32;
     var<incoming_ray_payload> incoming: u32;
     @miss @incoming_payload(incoming) fn missed() {}
     @ray_generation fn generate(@builtin(ray_invocation_id) id: vec3u, @builtin(num_ray_invocations) size: vec3u) {
@@ -55,18 +61,39 @@ fn each_invocation_runs_once_with_several_launches_in_a_pass() {
     small.extend((0..40).map(|_| [rng.u32(1..80), rng.u32(1..20), rng.u32(1..4)]));
     let large = [[1, 1, 70_000], [(1 << 22) + 1, 1, 1]];
     let too_large = [[1 << 16, 1 << 16, 1], [(1 << 30) + 1, 1, 1], [u32::MAX; 3]];
-    let cases: [(_, &[_], fn(usize) -> bool); _] = [
-        (native(), &small, |index| index % 2 == 0),
-        (lowered(), &small, |index| index % 2 == 0),
-        (lowered(), &small, |index| index % 2 == 1),
-        (lowered(), &large, |_| false),
-        (lowered(), &[&large[..], &too_large].concat(), |_| true),
+    // The last is a bit for the even launches and one for the odd, which is set if they are indirect.
+    let cases: [(_, &[_], _); _] = [
+        (native(), &small, 0b01),
+        (lowered(), &small, 0b01),
+        (lowered(), &small, 0b10),
+        (lowered(), &large, 0b00),
+        (lowered(), &[&large[..], &too_large].concat(), 0b11),
     ];
-    for (context, sizes, is_indirect) in cases {
-        for (&size, counts) in sizes.iter().zip(count(&context, sizes, is_indirect)) {
+    for (context, sizes, indirect) in cases {
+        for (&size, counts) in sizes.iter().zip(count(&context, sizes, |index| indirect >> (index % 2) & 1 == 1)) {
             assert!(counts[..volume(size)].iter().all(|&count| count == 1) && counts[volume(size)] == 0, "{size:?}");
         }
     }
+}
+
+#[test]
+fn stages_are_told_their_subgroup() {
+    let wgsl = "
+        @group(0) @binding(1) var<storage, read_write> results: array<vec2u>;
+        @group(1) @binding(0) var scene: acceleration_structure;
+        var<ray_payload> outgoing: u32;
+        var<incoming_ray_payload> incoming: u32;
+        @miss @incoming_payload(incoming) fn missed(@builtin(subgroup_invocation_id) rank: u32) { incoming = rank; }
+        @ray_generation fn generate(@builtin(ray_invocation_id) id: vec3u, @builtin(subgroup_size) size: u32) {
+            traceRay(scene, describe(rays[id.x], RAY_FLAG_SKIP_TRIANGLES), &outgoing);
+            results[id.x] = vec2u(outgoing, size);
+        }";
+    let (context, world) = (lowered_on(top_tier()), World::of_triangles(1));
+    let pipeline = create(&context, wgsl, &[], 1).unwrap();
+    let results =
+        launch::<[u32; 2]>(&context, &pipeline, [64, 1, 1], &clear_rays(&[], 1, 64), &[world.build(&context)]);
+    let size = results[0][1];
+    assert!(size >= 4 && results.iter().zip(0..).all(|(&result, lane)| result == [lane % size, size]), "{results:?}");
 }
 
 #[test]
@@ -88,7 +115,7 @@ fn misuse_is_a_typed_error() {
             assert!(matches!(pass.trace_rays_indirect(&usable, 16), Err(Error::ShortBuffer { .. })));
         });
     }
-    let last_group = COUNT.replace("@group(0)", "@group(3)");
+    let last_group = COUNT.replace("@group(0) @binding(0)", "@group(3) @binding(1)");
     assert!(matches!(create(&lowered, &last_group, &[], 0), Err(Error::OverLimit { value: 4, limit: 3, .. })));
     assert!(matches!(create(&lowered, COUNT, &[&["absent"]], 0), Err(Error::Shader(_))));
 }
