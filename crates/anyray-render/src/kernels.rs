@@ -16,11 +16,9 @@ macro_rules! resources {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Resource {
             $($resource,)*
-            /// The traversal library declares this one.
-            Heap,
         }
 
-        pub const RESOURCES: &[Resource] = &[$(Resource::$resource,)* Resource::Heap];
+        pub const RESOURCES: &[Resource] = &[$(Resource::$resource),*];
 
         static BINDINGS: Module = Module::generated("render_bindings", &[Frame::WGSL, Lighting::WGSL, Wave::WGSL], || {
             [$(format!("@group(0) @binding({}) {};\n", Resource::$resource as u32, $declaration)),*].concat()
@@ -93,6 +91,8 @@ static DEVELOP: Module = module!("stages/", "develop", &FILM, &POOL_NONE, &WORKG
 pub struct Stage {
     pub shader: Shader,
     pub uses: Vec<Resource>,
+    /// Whether it also binds the heap, after the last of [`RESOURCES`].
+    pub traces: bool,
 }
 
 /// The stages for one scene.
@@ -117,17 +117,18 @@ impl Kernels {
         let stage = |module, features: Features, keeps_history: bool, uses: &[&[Resource]]| Stage {
             shader: features.specialise(Shader::new(module)).constant("KEEPS_HISTORY", keeps_history),
             uses: uses.concat(),
+            traces: false,
         };
         let tracing = |module, keeps_history, flags: u32, uses: &[Resource]| {
-            let Stage { shader, uses } =
-                stage(module, features.for_tracing(), keeps_history, &[uses, &SCENE, &[Frame, Control, Heap]]);
+            let Stage { shader, uses, .. } =
+                stage(module, features.for_tracing(), keeps_history, &[uses, &SCENE, &[Frame, Control]]);
             let shader = shader.constant("RAY_FLAGS", flags | ANYRAY_SKIP_AABBS | structures.tlas().traversal_flags());
-            Stage { shader: structures.context().with_traversal(shader, 0, Heap as u32), uses }
+            Stage { shader: structures.context().with_traversal(shader, 0, RESOURCES.len() as u32), uses, traces: true }
         };
         let subgroups = gpu.tiers().subgroups;
-        let by_tier = |Stage { shader, uses }, [baseline, faster]: [&'static Module; 2]| Stage {
-            shader: shader.with(if subgroups { faster } else { baseline }).subgroups(subgroups),
-            uses,
+        let by_tier = |stage: Stage, [baseline, faster]: [&'static Module; 2]| Stage {
+            shader: stage.shader.with(if subgroups { faster } else { baseline }).subgroups(subgroups),
+            ..stage
         };
         let queued = |stage| by_tier(stage, [&ONE_EACH, &REFILLED]);
         let opaque_unless = |has_candidates: bool| if has_candidates { 0 } else { ANYRAY_FORCE_OPAQUE };

@@ -193,9 +193,13 @@ impl Round<'_> {
             Resource::SkyImage => world.sky_image.clone().into(),
             Resource::AlbedoTable => world.albedo_table.view.clone().into(),
             Resource::LinearSampler => Binding::Sampler(world.albedo_table.sampler.clone()),
-            Resource::Heap => world.structures.context().heap_buffers().swap_remove(0).into(),
         };
-        self.plan.dispatch(stage.shader.clone(), RESOURCES.iter().map(bind).collect::<Vec<_>>(), workgroups);
+        let heap = world.structures.context().heap_buffers().into_iter().filter(|_| stage.traces).map(Binding::from);
+        self.plan.dispatch(
+            stage.shader.clone(),
+            RESOURCES.iter().map(bind).chain(heap).collect::<Vec<_>>(),
+            workgroups,
+        );
     }
 
     fn submit(&mut self) {
