@@ -86,6 +86,9 @@ static CONNECT: Module = module!("stages/", "connect", &RAYS, &FILM, &POOL_NONE)
 static IDENTIFY: Module = module!("stages/", "identify", &SURFACE, &FILM, &POOL_NONE);
 static DEVELOP: Module = module!("stages/", "develop", &FILM, &POOL_NONE, &WORKGROUP_INDEX);
 
+/// The most storage buffers that a stage which traces binds besides the heap.
+pub const TRACING_STORAGE_BINDINGS: usize = 5;
+
 /// A shader, and the resources that it names.
 #[derive(Debug)]
 pub struct Stage {

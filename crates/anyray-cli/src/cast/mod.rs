@@ -45,7 +45,7 @@ pub fn run(args: &Args, gpu: &GpuArgs) -> Result<()> {
     let output = Output::claim(&args.output)?;
     let rays = RayFile::open(&args.rays)?;
     let (gpu, loaded) = gpu.open_during(|| Ok(scene::load_geometry(&args.scene, args.time)?))?;
-    let scene = timed("building", || anyray_render::build_scene(&gpu, &loaded, |_| true));
+    let scene = timed("building", || anyray_render::build_scene(&gpu, &loaded, rays.count, |_| true));
     let scene = scene.with_context(|| args.scene.display().to_string())?;
     drop(loaded);
 

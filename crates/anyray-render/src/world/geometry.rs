@@ -3,6 +3,7 @@
 use anyray_gpu::Gpu;
 use anyray_scene::{Geometry, Instance, Mesh, Scene};
 use glam::Mat3A;
+use wgpu::AccelerationStructureFlags;
 
 use crate::{
     layout::{ABSENT, GeometryRecord, InstanceRecord, Row, rows_of},
@@ -15,11 +16,16 @@ const TRANSLATED_ROUNDINGS: f32 = 4.0;
 /// A matrix adds 3 on the way out and 3 on the way back. Its inverse is itself up to 6 roundings off, and so is the
 /// translation that comes with that.
 const TRANSFORMED_ROUNDINGS: f32 = 16.0;
+/// The slower build costs a few rays' time more for each triangle, and saves about a tenth of each ray's.
+const RAYS_TO_REPAY_A_TRIANGLE: u64 = 32;
 
 /// Builds the acceleration structures of a loaded scene, keeping its indices of instances, geometries and primitives.
+///
+/// `rays` is about how many will be traced, which decides whether the slower build pays for itself.
 pub fn build_scene<'a>(
     gpu: &Gpu,
     scene: &'a Scene,
+    rays: u64,
     is_opaque: impl Fn(&Geometry) -> bool,
 ) -> Result<anyray::Scene, anyray::Error> {
     let part = |geometry: &'a Geometry| anyray::MeshPart {
@@ -33,7 +39,12 @@ pub fn build_scene<'a>(
         ..anyray::Instance::of(instance.mesh)
     };
     let meshes: Vec<_> = scene.meshes.iter().map(mesh).collect();
-    anyray::Scene::build(gpu, &meshes, &scene.instances.iter().map(instance).collect::<Vec<_>>())
+    let triangles: u64 = scene.meshes.iter().map(Mesh::triangle_count).sum();
+    let flags = match rays / RAYS_TO_REPAY_A_TRIANGLE > triangles {
+        true => AccelerationStructureFlags::PREFER_FAST_TRACE,
+        false => AccelerationStructureFlags::PREFER_FAST_BUILD,
+    };
+    anyray::Scene::build_with(gpu, &meshes, &scene.instances.iter().map(instance).collect::<Vec<_>>(), flags)
 }
 
 /// Tables that begin with room for the instances' records.

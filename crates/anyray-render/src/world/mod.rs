@@ -19,9 +19,13 @@ use crate::{
     Error, Look, Sky,
     error::require,
     features::Features,
-    kernels::{AlbedoTable, Kernels},
+    kernels::{AlbedoTable, Kernels, TRACING_STORAGE_BINDINGS},
     layout::{Lighting, rows_of},
 };
+
+/// About how many rays a usual picture takes.
+const RAYS_ON_A_GPU: u64 = 1 << 29;
+const RAYS_ON_A_CPU: u64 = 1 << 22;
 
 /// A scene on the GPU, with its sky, ready for any number of renders.
 #[derive(Debug)]
@@ -84,7 +88,10 @@ impl World {
             let passes = |material| materials::lets_rays_through(&palette.materials[palette.index(material)], punctual);
             !materials_in(geometry).any(passes)
         };
-        let structures = build_scene(gpu, scene, is_opaque)?;
+        let structures =
+            build_scene(gpu, scene, if gpu.is_software() { RAYS_ON_A_CPU } else { RAYS_ON_A_GPU }, is_opaque)?;
+        let bindings = TRACING_STORAGE_BINDINGS + structures.context().heap_buffers().len();
+        Error::at_most("storage bindings", bindings, gpu.device().limits().max_storage_buffers_per_shader_stage)?;
 
         let mut tables = geometry::tables_for(scene);
         let to_sky = rows_of(Affine3A::from_quat(look.up.rotation().inverse()));

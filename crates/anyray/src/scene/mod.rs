@@ -114,7 +114,16 @@ impl Scene {
 
     /// A committed scene of one world, in its own coordinates, whose vertices never move. It does not wait for the GPU.
     pub fn build(gpu: &Gpu, meshes: &[Mesh<'_>], instances: &[Instance]) -> Result<Self, Error> {
-        let flags = wgpu::AccelerationStructureFlags::PREFER_FAST_BUILD;
+        Self::build_with(gpu, meshes, instances, wgpu::AccelerationStructureFlags::PREFER_FAST_BUILD)
+    }
+
+    /// [`Self::build`] with a choice of [`SceneOptions::flags`].
+    pub fn build_with(
+        gpu: &Gpu,
+        meshes: &[Mesh<'_>],
+        instances: &[Instance],
+        flags: wgpu::AccelerationStructureFlags,
+    ) -> Result<Self, Error> {
         let mut scene = Self::new(gpu, &SceneOptions { worlds: 1, recentre: false, flags })?;
         meshes.iter().try_for_each(|mesh| scene.add_mesh(mesh).map(drop))?;
         scene.add_instances(instances)?;
