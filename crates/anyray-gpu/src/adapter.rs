@@ -116,7 +116,10 @@ impl Gpu {
         if info.device_type == DeviceType::Cpu {
             log::warn!("running on the CPU through the software adapter {}, which is far slower than a GPU", info.name);
         }
-        let wanted = options.tiers.unwrap_or(Tiers::ALL).features() | OPTIONAL_FEATURES | options.features;
+        let mut wanted = options.tiers.unwrap_or(Tiers::ALL).features() | OPTIONAL_FEATURES | options.features;
+        if options.tiers != Some(Tiers::BASELINE) {
+            wanted |= Features::MAPPABLE_PRIMARY_BUFFERS;
+        }
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("anyray"),
             required_features: wanted & adapter.features(),

@@ -7,6 +7,8 @@ use crate::{Error, Gpu, gpu::lock};
 
 /// Pairs of buffers past this many are freed when their trips end. It covers a few threads that each keep three going.
 const MAX_IDLE_PAIRS: usize = 12;
+/// Kernels use mapped memory up to this size where it lies, if the device lets them, which saves a copy and its barriers.
+const MAX_DIRECT_BYTES: u64 = 1 << 18;
 const MIN_BYTES: u64 = 1 << 16;
 
 /// Memory that the host can map. Between trips `up` is mapped and `down` is not.
@@ -28,25 +30,33 @@ pub struct Trip {
 }
 
 impl Gpu {
-    /// Submits a round trip without waiting: `fill` writes the bytes that are copied to `input`, `record` adds the
-    /// work, and `output` is copied back. Neither slice may be empty. A steady stream of trips allocates no buffers.
+    /// Submits a round trip without waiting. `fill` writes the input, and `record` adds work that reads it from the start
+    /// of one storage buffer and writes the output to the start of another. Both sizes are multiples of 16 above zero.
+    /// A steady stream of trips allocates no buffers.
     pub fn start_trip<E: From<Error>>(
         &self,
-        input: wgpu::BufferSlice<'_>,
-        output: wgpu::BufferSlice<'_>,
+        [up_bytes, down_bytes]: [u64; 2],
         fill: impl FnOnce(WriteOnly<'_, [u8]>) -> Result<(), E>,
-        record: impl FnOnce(&mut wgpu::CommandEncoder) -> Result<(), E>,
+        record: impl FnOnce(&mut wgpu::CommandEncoder, [&Buffer; 2]) -> Result<(), E>,
     ) -> Result<Trip, E> {
         self.check()?;
-        let (up_bytes, down_bytes) = (input.size(), output.size());
+        let stand_in = |what, bytes| {
+            let is_direct = self.can_map_storage() && bytes <= MAX_DIRECT_BYTES;
+            if is_direct { Ok(None) } else { self.scratch(what, bytes).map(Some) }
+        };
+        let (input, output) = (stand_in("a trip's input", up_bytes)?, stand_in("a trip's output", down_bytes)?);
         let pair = self.pair(up_bytes, down_bytes)?;
         fill(pair.up.get_mapped_range_mut(..up_bytes).map_err(Error::device)?.slice(..))?;
         pair.up.unmap();
 
         let mut encoder = self.device().create_command_encoder(&Default::default());
-        encoder.copy_buffer_to_buffer(&pair.up, 0, input.buffer(), input.offset(), up_bytes);
-        record(&mut encoder)?;
-        encoder.copy_buffer_to_buffer(output.buffer(), output.offset(), &pair.down, 0, down_bytes);
+        if let Some(input) = &input {
+            encoder.copy_buffer_to_buffer(&pair.up, 0, input, 0, up_bytes);
+        }
+        record(&mut encoder, [input.as_ref().unwrap_or(&pair.up), output.as_ref().unwrap_or(&pair.down)])?;
+        if let Some(output) = &output {
+            encoder.copy_buffer_to_buffer(output, 0, &pair.down, 0, down_bytes);
+        }
         let submission = self.queue().submit([encoder.finish()]);
         let mappings = [(pair.up.slice(..), MapMode::Write), (pair.down.slice(..down_bytes), MapMode::Read)];
         let mappings = mappings.map(|(slice, mode)| {
@@ -55,6 +65,10 @@ impl Gpu {
             wait
         });
         Ok(Trip { gpu: self.clone(), pair, down_bytes, submission, mappings })
+    }
+
+    fn can_map_storage(&self) -> bool {
+        self.device().features().contains(wgpu::Features::MAPPABLE_PRIMARY_BUFFERS)
     }
 
     fn pair(&self, up_bytes: u64, down_bytes: u64) -> Result<Pair, Error> {
@@ -66,7 +80,7 @@ impl Gpu {
                 self.device().create_buffer(&wgpu::BufferDescriptor {
                     label: Some("staging"),
                     size: size.min(self.max_binding_bytes()),
-                    usage,
+                    usage: if self.can_map_storage() { usage | BufferUsages::STORAGE } else { usage },
                     mapped_at_creation: usage.contains(BufferUsages::MAP_WRITE),
                 })
             })

@@ -218,12 +218,15 @@ impl Context {
     /// Records a cast of a batch of rays. The kernel picks its own schedule for coherent and incoherent rays.
     pub fn cast(&self, encoder: &mut wgpu::CommandEncoder, tlas: &Tlas, cast: &Cast<'_>) -> Result<(), Error> {
         let (structure, flags) = (self.tlas_address(tlas)?, tlas.traversal_flags());
-        self.cast_at(encoder, Targets { structure, structures: None, flags, by_custom_data: false }, cast)
+        let mut plan = Plan::new(&self.gpu);
+        self.append_cast(&mut plan, Targets { structure, structures: None, flags, by_custom_data: false }, cast)?;
+        plan.record(encoder);
+        Ok(())
     }
 
-    pub(crate) fn cast_at(
+    pub(crate) fn append_cast(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
+        plan: &mut Plan,
         Targets { structure, structures, flags, by_custom_data }: Targets<'_>,
         cast: &Cast<'_>,
     ) -> Result<(), Error> {
@@ -245,7 +248,6 @@ impl Context {
         let schedule = self.gpu.scratch("the cast's schedule", 16)?;
         let least_refilled = if self.gpu.is_software() { LEAST_REFILLED_ON_CPU } else { LEAST_REFILLED };
 
-        let mut plan = Plan::new(&self.gpu);
         for first in (0..cast.count).step_by(RAYS_PER_DISPATCH as usize) {
             let count = (cast.count - first).min(RAYS_PER_DISPATCH);
             let bind = |role, slice, row_bytes, rows| {
@@ -280,7 +282,6 @@ impl Context {
                 )
                 .dispatch(shader(&ONE_EACH), bindings, Workgroups::Indirect(schedule.clone(), 0));
         }
-        plan.record(encoder);
         Ok(())
     }
 

@@ -5,11 +5,13 @@ mod bounds;
 mod contains;
 mod hits;
 mod meshes;
+mod pack;
 mod parallel;
 mod queries;
 mod rays;
 mod sensor;
 mod stream;
+mod upload;
 mod worlds;
 
 use anyray_gpu::Gpu;

@@ -6,7 +6,7 @@ use anyray_gpu::{Binding, Gpu, Module, Plan, Shader, wgsl_struct};
 
 use super::{
     Scene,
-    stream::{ROWS_WORKGROUP, SIZES},
+    pack::{ROWS_WORKGROUP, SIZES},
     worlds::{affine, with_translation},
 };
 use crate::{Error, Ray};
@@ -100,7 +100,8 @@ impl Sensor {
 
     /// The poses that some of a cast's rays start from.
     pub(super) fn poses_of(&self, rays: &Range<usize>) -> Range<usize> {
-        rays.start / self.beam_count()..rays.end.div_ceil(self.beam_count())
+        let beams = self.beam_count().max(1);
+        rays.start / beams..rays.end.div_ceil(beams)
     }
 
     /// Adds the dispatch that makes `rays`, and the structures that they walk, from the records of their poses.
