@@ -20,13 +20,13 @@ pub fn context(gpu: &Gpu) -> Context {
     Context::with_options(gpu, &ContextOptions { path: Some(Path::Software), ..Default::default() }).unwrap()
 }
 
-/// Structures that allow updates prefer them.
-fn update_mode(flags: Flags) -> UpdateMode {
-    if flags.contains(Flags::ALLOW_UPDATE) { UpdateMode::PreferUpdate } else { UpdateMode::Build }
+/// A cast of fewer rays than this gives each an invocation, without looking at them.
+pub fn least_refilled(gpu: &Gpu) -> usize {
+    if gpu.is_software() { 1 << 12 } else { 1 << 17 }
 }
 
 pub fn blas_descriptor(flags: Flags) -> wgpu::CreateBlasDescriptor<'static> {
-    wgpu::CreateBlasDescriptor { label: None, flags, update_mode: update_mode(flags) }
+    wgpu::CreateBlasDescriptor { label: None, flags, update_mode: UpdateMode::Build }
 }
 
 pub fn tlas_descriptor(max_instances: usize, flags: Flags) -> wgpu::CreateTlasDescriptor<'static> {
@@ -34,7 +34,7 @@ pub fn tlas_descriptor(max_instances: usize, flags: Flags) -> wgpu::CreateTlasDe
         label: None,
         max_instances: max_instances as u32,
         flags,
-        update_mode: update_mode(flags),
+        update_mode: UpdateMode::Build,
     }
 }
 
@@ -119,11 +119,11 @@ pub struct Found {
 }
 
 /// Room for rows. It starts full of NaNs, so that a row that is not written is noticed.
-pub struct RowBuffers(pub [Buffer; 3], usize);
+pub struct RowBuffers(pub [Buffer; 3]);
 
 impl RowBuffers {
     pub fn new(gpu: &Gpu, rows: usize) -> Self {
-        Self([4, 2, 3].map(|words| gpu.upload("rows", &vec![u32::MAX - 1; words * rows]).unwrap()), rows)
+        Self([4, 2, 3].map(|words| gpu.upload("rows", &vec![u32::MAX - 1; words * rows]).unwrap()))
     }
 
     pub fn outputs(&self) -> Outputs<'_> {
@@ -131,9 +131,9 @@ impl RowBuffers {
         Outputs { hits, ids, normals }
     }
 
-    pub fn read(&self, gpu: &Gpu) -> Vec<Row> {
-        let (hits, ids) = (read(gpu, &self.0[0], self.1), read(gpu, &self.0[1], self.1));
-        let rows = hits.into_iter().zip(ids).zip(read(gpu, &self.0[2], self.1));
+    pub fn read(&self, gpu: &Gpu, rows: usize) -> Vec<Row> {
+        let (hits, ids) = (read(gpu, &self.0[0], rows), read(gpu, &self.0[1], rows));
+        let rows = hits.into_iter().zip(ids).zip(read(gpu, &self.0[2], rows));
         rows.map(|((hit, owner), normal)| Row { hit, owner, normal }).collect()
     }
 }
@@ -211,8 +211,13 @@ impl Built {
     }
 
     pub fn cast(&self, rays: &[Ray], cull_mask: u8) -> Found {
-        let (gpu, count) = (self.gpu(), rays.len());
-        let rays = gpu.upload("rays", rays).unwrap();
+        self.cast_padded(rays, cull_mask, rays.len())
+    }
+
+    /// Casts `count` rays, of which those after `rays` have no direction.
+    fn cast_padded(&self, rays: &[Ray], cull_mask: u8, count: usize) -> Found {
+        let (gpu, wanted) = (self.gpu(), rays.len());
+        let rays = gpu.upload("rays", &[rays, &vec![bytemuck::Zeroable::zeroed(); count - wanted]].concat()).unwrap();
         let [closest, any] = [(); 2].map(|()| RowBuffers::new(gpu, count));
         let counts = gpu.buffer("counts", 4 * count as u64).unwrap();
         self.submit(&rays, count, cull_mask, Query::Closest(closest.outputs()));
@@ -225,18 +230,27 @@ impl Built {
         }
         let (all, buffer) = (RowBuffers::new(gpu, offsets[count] as usize), gpu.upload("offsets", &offsets).unwrap());
         self.submit(&rays, count, cull_mask, Query::All { offsets: buffer.slice(..), outputs: all.outputs() });
-        let rows = all.read(gpu);
+        let rows = all.read(gpu, offsets[count] as usize);
         let in_order = |&[start, end]: &[u32; 2]| {
             let mut rows = rows[start as usize..end as usize].to_vec();
             rows.sort_by(|a, b| (a.hit.t + 0.0).total_cmp(&(b.hit.t + 0.0)).then(a.ids().cmp(&b.ids())));
             rows
         };
-        Found { closest: closest.read(gpu), any: any.read(gpu), all: offsets.array_windows().map(in_order).collect() }
+        let all = offsets.array_windows().take(wanted).map(in_order).collect();
+        Found { closest: closest.read(gpu, wanted), any: any.read(gpu, wanted), all }
     }
 
+    /// Checks all queries under each schedule that the tier has.
     pub fn check(&self, expected: &Expected) -> Found {
         let found = self.cast(&expected.rays, expected.cull_mask);
         expected.check(&found);
+        if self.gpu().tiers().subgroups {
+            // Rays without a direction do not travel together, so this many of them bring on the refilled schedule.
+            let count = (2 * expected.rays.len()).max(least_refilled(self.gpu()));
+            let refilled = self.cast_padded(&expected.rays, expected.cull_mask, count);
+            expected.check(&refilled);
+            assert!(refilled.all == found.all, "the schedules give different bits");
+        }
         found
     }
 }

@@ -28,18 +28,25 @@ pub fn seeded(stream: u64) -> Rng {
     Rng::with_seed(seed << 32 | stream)
 }
 
-/// Runs `test` on all tiers side by side. Tests take turns at each, so that no kernel is compiled twice.
-pub fn on_every_tier<T: Send>(test: impl Fn(&Gpu) -> T + Sync) -> Vec<T> {
+/// Runs `test` on one of [`every_tier`]. Tests take turns at each, so that no kernel is compiled twice, and so that a
+/// test has the scratch memory to itself.
+pub fn on_tier<T>(index: usize, test: impl FnOnce(&Gpu) -> T) -> T {
     static TURNS: [Mutex<()>; 3] = [const { Mutex::new(()) }; 3];
-    let name = thread::current().name().unwrap_or_default().to_owned();
+    let _turn = TURNS[index].lock().unwrap_or_else(PoisonError::into_inner);
+    test(&every_tier()[index])
+}
+
+pub fn on_top_tier<T>(test: impl FnOnce(&Gpu) -> T) -> T {
+    on_tier(every_tier().len() - 1, test)
+}
+
+/// Runs `test` on all tiers side by side.
+pub fn on_every_tier<T: Send>(test: impl Fn(&Gpu) -> T + Sync) -> Vec<T> {
+    let (name, test) = (thread::current().name().unwrap_or_default().to_owned(), &test);
     thread::scope(|scope| {
-        let start = |(index, gpu): (usize, &'static Gpu)| {
-            let test = &test;
-            let run = move || {
-                let _turn = TURNS[index].lock().unwrap_or_else(PoisonError::into_inner);
-                test(gpu)
-            };
-            thread::Builder::new().name(format!("{name} on {}", gpu.tiers())).spawn_scoped(scope, run).unwrap()
+        let start = |(index, gpu): (usize, &Gpu)| {
+            let thread = thread::Builder::new().name(format!("{name} on {}", gpu.tiers()));
+            thread.spawn_scoped(scope, move || on_tier(index, test)).unwrap()
         };
         let threads: Vec<_> = every_tier().iter().enumerate().map(start).collect();
         threads.into_iter().map(|thread| thread.join().expect("it passes on this tier")).collect()

@@ -21,7 +21,7 @@ const PADDING: f64 = 0.7;
 /// A box that a ray would miss even if it grew by this many steps, and by this share of its distance, must be culled.
 const LOOSEST: (f64, f64) = (2.0 * PADDING, 256.0 * U);
 /// How far the triangle test may see a crossing from where it is, in the same terms. The box test must allow for it.
-const TRIANGLE_ERROR: (f64, f64) = (0.016, 16.0 * U);
+const TRIANGLE_ERROR: (f64, f64) = (0.04, 20.0 * U);
 
 /// A ray, and a node as `docs/format.md` lays it out.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]

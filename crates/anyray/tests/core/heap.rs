@@ -1,12 +1,11 @@
 //! The memory that structures share: growth, reuse, several bindings, and batches of builds.
 
 use anyray::{Context, ContextOptions, Instance, Path};
-use anyray_gpu::testing::every_tier;
 use glam::Vec3;
 
 use crate::common::{
     built::{BUILDS, Built, FAST, Uploaded, blas_descriptor, context, entry, sizes, tlas_descriptor},
-    on_every_tier,
+    on_every_tier, on_tier,
     rays::aimed,
     reference::Expected,
     seeded,
@@ -78,30 +77,31 @@ fn builds_in_one_encoder_or_one_call_take_effect_in_order() {
 #[test]
 fn a_scene_may_span_several_bindings() {
     // The first tier has the smallest bindings.
-    let gpu = &every_tier()[0];
-    let rng = &mut seeded(4);
-    let world = shapes::crowd(rng, 30);
-    let expected = Expected::with_hits(&world, &aimed(rng, &world, 500));
-    let meshes = Uploaded::all(gpu, &world);
-    for flags in BUILDS {
-        let options = ContextOptions { heap_bindings: 2, path: Some(Path::Software), ..Default::default() };
-        let context = Context::with_options(gpu, &options).unwrap();
-        let create = |parts: &[Uploaded]| context.create_blas(&blas_descriptor(flags), sizes(parts)).unwrap();
-        let first = create(&meshes[0]);
-        // Ever smaller structures, never built, fill the first binding.
-        let mut filler = Vec::new();
-        for triangles in [100_000, 3000, 100, 1] {
-            let mut part = meshes[0][0].clone();
-            part.size.index_count = Some(3 * triangles);
-            let is_in_first = |blas: &anyray::Blas| blas.handle().unwrap() >> 25 == 0;
-            filler.extend(std::iter::repeat_with(|| create(std::slice::from_ref(&part))).take_while(is_in_first));
+    on_tier(0, |gpu| {
+        let rng = &mut seeded(4);
+        let world = shapes::crowd(rng, 30);
+        let expected = Expected::with_hits(&world, &aimed(rng, &world, 500));
+        let meshes = Uploaded::all(gpu, &world);
+        for flags in BUILDS {
+            let options = ContextOptions { heap_bindings: 2, path: Some(Path::Software), ..Default::default() };
+            let context = Context::with_options(gpu, &options).unwrap();
+            let create = |parts: &[Uploaded]| context.create_blas(&blas_descriptor(flags), sizes(parts)).unwrap();
+            let first = create(&meshes[0]);
+            // Ever smaller structures, never built, fill the first binding.
+            let mut filler = Vec::new();
+            for triangles in [100_000, 3000, 100, 1] {
+                let mut part = meshes[0][0].clone();
+                part.size.index_count = Some(3 * triangles);
+                let is_in_first = |blas: &anyray::Blas| blas.handle().unwrap() >> 25 == 0;
+                filler.extend(std::iter::repeat_with(|| create(std::slice::from_ref(&part))).take_while(is_in_first));
+            }
+            let blases = vec![first, create(&meshes[1]), create(&meshes[2])];
+            let tlas = context.create_tlas(&tlas_descriptor(world.instances.len(), flags)).unwrap();
+            let mut built = Built { context: context.clone(), blases, tlas };
+            built.build(&meshes, &world.instances);
+            assert!(context.heap_buffers()[1].size() > 4096);
+            built.validate(&world);
+            built.check(&expected);
         }
-        let blases = vec![first, create(&meshes[1]), create(&meshes[2])];
-        let tlas = context.create_tlas(&tlas_descriptor(world.instances.len(), flags)).unwrap();
-        let mut built = Built { context: context.clone(), blases, tlas };
-        built.build(&meshes, &world.instances);
-        assert!(context.heap_buffers()[1].size() > 4096);
-        built.validate(&world);
-        built.check(&expected);
-    }
+    });
 }

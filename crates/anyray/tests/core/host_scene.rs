@@ -1,14 +1,13 @@
 //! `Scene`, which takes meshes and rays in host memory, and casts too large for one dispatch.
 
 use anyray::{Gpu, Hit, HitIds, Hits, Instance, Mesh, MeshPart, Query, Ray, Rays, Scene};
-use anyray_gpu::testing::every_tier;
 use glam::Vec3;
 use pollster::block_on;
 use wgpu::{BufferUsages, util::DeviceExt};
 
 use crate::common::{
     built::{Built, FAST, Found, Row, read},
-    on_every_tier,
+    on_every_tier, on_tier, on_top_tier,
     rays::{aimed, ray},
     reference::Expected,
     seeded,
@@ -89,22 +88,23 @@ fn many_rays() -> Vec<Ray> {
 
 #[test]
 fn all_hits_of_more_rays_than_a_binding_holds() {
-    let all = block_on(scene_of(&every_tier()[0], &sheet(1).into()).cast_all(&many_rays())).unwrap();
+    let all = on_tier(0, |gpu| block_on(scene_of(gpu, &sheet(1).into()).cast_all(&many_rays()))).unwrap();
     assert!(all.rays.iter().copied().eq((0..MANY_RAYS as u64).step_by(7)));
     assert!(all.rows.t.iter().zip(&all.rays).all(|(&t, &ray)| t == 1.0 + ray as f32));
 }
 
 #[test]
 fn one_cast_of_more_rays_than_a_dispatch_takes() {
-    let gpu = anyray_gpu::testing::top_tier();
-    let built = Built::new(gpu, &sheet(1).into(), FAST);
-    let rays = gpu.device().create_buffer_init(&wgpu::util::BufferInitDescriptor {
-        label: None,
-        contents: bytemuck::cast_slice(&many_rays()),
-        usage: BufferUsages::STORAGE,
+    on_top_tier(|gpu| {
+        let built = Built::new(gpu, &sheet(1).into(), FAST);
+        let rays = gpu.device().create_buffer_init(&wgpu::util::BufferInitDescriptor {
+            label: None,
+            contents: bytemuck::cast_slice(&many_rays()),
+            usage: BufferUsages::STORAGE,
+        });
+        let counts = gpu.upload("counts", &vec![u32::MAX; MANY_RAYS + 1]).unwrap();
+        built.submit(&rays, MANY_RAYS, 0xff, Query::Count(counts.slice(..)));
+        let expected = (0..MANY_RAYS).map(|i| u32::from(i.is_multiple_of(7))).chain([u32::MAX]);
+        assert!(read::<u32>(gpu, &counts, MANY_RAYS + 1).into_iter().eq(expected));
     });
-    let counts = gpu.upload("counts", &vec![u32::MAX; MANY_RAYS + 1]).unwrap();
-    built.submit(&rays, MANY_RAYS, 0xff, Query::Count(counts.slice(..)));
-    let expected = (0..MANY_RAYS).map(|i| u32::from(i.is_multiple_of(7))).chain([u32::MAX]);
-    assert!(read::<u32>(gpu, &counts, MANY_RAYS + 1).into_iter().eq(expected));
 }

@@ -5,7 +5,7 @@ use anyray_gpu::{Module, Plan, Shader, testing::top_tier};
 use glam::{Vec3, vec3};
 
 use crate::common::{
-    built::{BUILDS, Built, Row, read},
+    built::{BUILDS, Built, Row, least_refilled, read},
     check, on_every_tier,
     rays::{self, aimed, ray},
     seeded,
@@ -84,25 +84,40 @@ fn the_closest_of_overlapping_coplanar_triangles_is_the_first_of_all_hits() {
     }
 }
 
-/// Rays that travel together and unrelated ones take different paths through the kernel, as do different tiers.
+/// Whether the last large cast chose the refilled schedule, by leaving the plain one no workgroups.
+fn was_refilled(gpu: &Gpu) -> bool {
+    let schedule = gpu.scratch("the cast's schedule", 16).unwrap();
+    let [workgroups, one, ..] = read::<[u32; 4]>(gpu, &schedule, 1)[0];
+    assert_eq!(one, 1, "no schedule was chosen");
+    gpu.submit(|encoder| encoder.clear_buffer(&schedule, 0, None));
+    workgroups == 0
+}
+
 #[test]
-fn answers_have_the_same_bits_in_any_order_of_rays_and_on_any_tier() {
+fn answers_have_the_same_bits_under_either_schedule_and_on_any_tier() {
     let rng = &mut seeded(4);
     let world = shapes::crowd(rng, 60);
-    let rays = [rays::camera(vec3(9.0, 4.0, 7.0), 40), aimed(rng, &world, 1001)].concat();
-    let mut order: Vec<_> = (0..rays.len()).collect();
+    let count = least_refilled(top_tier());
+    // In this order most rays travel together, and in any other few do.
+    let views = [vec3(9.0, 4.0, 7.0), vec3(-9.0, 1.0, 0.0), vec3(0.0, -8.0, -5.0)];
+    let mut rays = views.map(|eye| rays::camera(eye, (count * 3 / 10).isqrt())).concat();
+    rays.extend(aimed(rng, &world, count - rays.len()));
+    let mut order: Vec<_> = (0..count).collect();
     rng.shuffle(&mut order);
     let shuffled: Vec<Ray> = order.iter().map(|&index| rays[index]).collect();
     for flags in BUILDS {
         let tiers = on_every_tier(|gpu| {
-            let found = Built::new(gpu, &world, flags).cast(&rays, 0xff);
-            let again = Built::new(gpu, &world, flags).cast(&shuffled, 0xff);
+            let [found, again] = [(&rays, false), (&shuffled, true)].map(|(rays, is_unrelated)| {
+                let found = Built::new(gpu, &world, flags).cast(rays, 0xff);
+                assert!(!gpu.tiers().subgroups || was_refilled(gpu) == is_unrelated);
+                found
+            });
             for (place, &index) in order.iter().enumerate() {
                 assert_eq!((found.closest[index], &found.all[index]), (again.closest[place], &again.all[place]));
             }
             found
         });
-        assert!(tiers[0].all.iter().filter(|rows| rows.len() > 2).count() > 1000);
+        assert!(tiers[0].all.iter().filter(|rows| rows.len() > 2).count() > count / 4);
         assert!(tiers.iter().all(|found| found.closest == tiers[0].closest && found.all == tiers[0].all));
     }
 }
