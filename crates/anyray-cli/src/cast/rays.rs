@@ -2,7 +2,7 @@
 
 use std::{
     fs::File,
-    io::{Read, Seek, SeekFrom},
+    io::{Cursor, Read, Seek, SeekFrom},
     ops::Range,
     path::{Path, PathBuf},
 };
@@ -32,8 +32,7 @@ impl RayFile {
     fn check(path: &Path) -> Result<Self> {
         let metadata = path.metadata()?;
         ensure!(metadata.is_file(), "it is not a regular file");
-        let mut file = File::open(path)?;
-        let header = NpyHeader::from_reader(&mut file).context("it is not a .npy file as numpy.save writes them")?;
+        let (header, data_offset) = read_header(File::open(path)?)?;
         let &[count, columns @ (6 | 8)] = header.shape() else {
             let shape: Vec<_> = header.shape().iter().map(u64::to_string).collect();
             bail!(
@@ -52,7 +51,7 @@ impl RayFile {
             (8, Endianness::Big) => |bytes| decode_all(bytes, |value| f64::from_be_bytes(value) as f32),
             _ => bail!("its dtype is {}, but rays are float32 or float64", header.dtype().descr()),
         };
-        let (data_offset, value_bytes) = (file.stream_position()?, layout.0);
+        let value_bytes = layout.0;
         let present = metadata.len().saturating_sub(data_offset) / (columns * value_bytes);
         ensure!(present >= count, "it is cut off: it has room for {present} of its {count} rays");
         Ok(Self { path: path.to_owned(), count, columns, order: header.order(), data_offset, value_bytes, decode })
@@ -91,6 +90,26 @@ impl RayFile {
     fn failure(path: &Path) -> String {
         format!("cannot read rays from {}", path.display())
     }
+}
+
+/// The header, and the offset of what follows it.
+///
+/// The parser sets aside whatever length a file claims, and takes exponential time over nested brackets. So it is only
+/// given a header that is as short and as flat as a plain array's.
+fn read_header(file: File) -> Result<(NpyHeader, u64)> {
+    const NOT_NPY: &str = "it is not a .npy file as numpy.save writes them";
+    const MAX_HEADER_BYTES: u64 = 10_000;
+    let mut start = Vec::new();
+    file.take(MAX_HEADER_BYTES).read_to_end(&mut start)?;
+    let text = match start.strip_prefix(b"\x93NUMPY") {
+        Some(&[1, _, a, b, ref rest @ ..]) => rest.get(..u16::from_le_bytes([a, b]).into()),
+        Some(&[_, _, a, b, c, d, ref rest @ ..]) => rest.get(..u32::from_le_bytes([a, b, c, d]) as usize),
+        _ => None,
+    };
+    let brackets = text.context(NOT_NPY)?.iter().filter(|byte| b"{[(".contains(byte)).count();
+    ensure!(brackets <= 2, "it holds records, but rays are a plain array of float32 or float64");
+    let mut reader = Cursor::new(start);
+    Ok((NpyHeader::from_reader(&mut reader).ok().context(NOT_NPY)?, reader.position()))
 }
 
 fn decode_all<const N: usize>(bytes: &[u8], decode: impl Fn([u8; N]) -> f32) -> Vec<f32> {

@@ -93,7 +93,11 @@ fn refuses_bad_rays_scenes_and_outputs() {
     save(&workspace, "whole.npy", &[[1.0; 6]; 4], "<i8", Order::C);
     let good = std::fs::read(workspace.path("good.npy")).unwrap();
     std::fs::write(workspace.path("cut.npy"), &good[..good.len() - 1]).unwrap();
+    std::fs::write(workspace.path("long.npy"), b"\x93NUMPY\x02\0\xf0\xff\xff\xff{}").unwrap();
+    std::fs::write(workspace.path("deep.npy"), [&b"\x93NUMPY\x01\0\x40\0"[..], &[b'{'; 64]].concat()).unwrap();
     for (rays, cause) in [
+        ("long.npy", "not a .npy file"),
+        ("deep.npy", "a plain array"),
         ("seven.npy", "its shape is (4, 7)"),
         ("whole.npy", "its dtype is '<i8'"),
         ("cut.npy", "cut off"),
