@@ -1,6 +1,6 @@
 import os
 from collections.abc import Mapping, Sequence
-from typing import Self
+from typing import Self, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ VERSION: str
 class GpuError(RuntimeError):
     """There is no usable GPU, it failed, or the job is past its limits."""
 
+@final
 class Device:
     def __new__(cls, adapter: str | None) -> Self: ...
     @property
@@ -25,6 +26,7 @@ class Device:
     @property
     def default_spp(self) -> int: ...
 
+@final
 class File:
     def __new__(cls, name: str, bytes: bytes, resources: Mapping[str, bytes], time: float | None) -> Self: ...
     @staticmethod
@@ -33,6 +35,7 @@ class File:
         self,
     ) -> tuple[list[list[tuple[NDArray[np.float32], NDArray[np.uint32]]]], list[int], Array, list[str]]: ...
 
+@final
 class Sensor:
     @staticmethod
     def beams(device: Device, beams: NDArray[np.float32]) -> Sensor: ...
@@ -46,6 +49,7 @@ class Sensor:
         depths: tuple[float, float],
     ) -> Sensor: ...
 
+@final
 class Scene:
     def __new__(cls, device: Device, worlds: int) -> Self: ...
     def add_mesh(self, vertices: Array, parts: list[tuple[int, NDArray[np.uint32]]]) -> int: ...
@@ -60,6 +64,7 @@ class Scene:
     def cast_all(self, source: Batch, mask: int) -> tuple[Array, ...]: ...
     def contains(self, source: Batch, mask: int) -> NDArray[np.bool]: ...
 
+@final
 class Stage:
     def __new__(cls, scene: Scene, meshes: list[Mesh], file: File | None, look: Look) -> Self: ...
     @property
