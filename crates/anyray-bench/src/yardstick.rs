@@ -88,7 +88,7 @@ impl Mesh {
         Ok(context.create_blas(&descriptor, sizes)?)
     }
 
-    fn build(&self, context: &Context, encoder: &mut CommandEncoder, blas: &Blas) -> Result<()> {
+    fn entry<'a>(&'a self, blas: &'a Blas) -> BlasBuildEntry<'a> {
         let geometry = wgpu::BlasGeometries::TriangleGeometries(vec![wgpu::BlasTriangleGeometry {
             size: &self.size,
             vertex_buffer: &self.vertices,
@@ -99,7 +99,11 @@ impl Mesh {
             transform_buffer: None,
             transform_buffer_offset: None,
         }]);
-        Ok(context.build_acceleration_structures(encoder, [&BlasBuildEntry { blas, geometry }], [])?)
+        BlasBuildEntry { blas, geometry }
+    }
+
+    fn build(&self, context: &Context, encoder: &mut CommandEncoder, blas: &Blas) -> Result<()> {
+        Ok(context.build_acceleration_structures(encoder, [&self.entry(blas)], [])?)
     }
 }
 
@@ -157,19 +161,27 @@ pub fn run(
         let blas_ms = timer.median(build_blas)?;
         let scratch_bytes = gpu.scratch_bytes();
         let tlas_ms = timer.median(build_tlas)?;
-        let bytes = block_on(context.used_bytes(&blas))?;
+        let bytes = block_on(context.blas_summary(&blas))?.bytes;
+        let updatable = mesh.create(context, flags | AccelerationStructureFlags::ALLOW_UPDATE)?;
+        gpu.submit(|encoder| mesh.build(context, encoder, &updatable))?;
+        let refit = |encoder: &mut CommandEncoder| {
+            anyhow::Ok(context.refit_acceleration_structures(encoder, [&mesh.entry(&updatable)], [])?)
+        };
+        let refit_ms = timer.median(refit)?;
         if args.stages {
             print_stages(gpu, build_blas)?;
+            print_stages(gpu, refit)?;
             print_stages(gpu, build_tlas)?;
         }
         if args.stages && gpu.is_software() {
             eprintln!("{:?}", block_on(context.validate_blas(&blas))?);
+            eprintln!("{:?}", block_on(context.validate_blas(&updatable))?);
         }
         let trace_ms =
             loaded.iter().map(|set| timer.median(prepare(context, &tlas, set)?)).collect::<Result<Vec<_>>>()?;
         let adapter = gpu.device().adapter_info().name;
         let report = serde_json::json!({
-            "adapter": adapter, "blas_ms": blas_ms, "refit_ms": 0, "tlas_ms": tlas_ms, "bytes": bytes,
+            "adapter": adapter, "blas_ms": blas_ms, "refit_ms": refit_ms, "tlas_ms": tlas_ms, "bytes": bytes,
             "scratch_bytes": scratch_bytes, "trace_ms": trace_ms,
         });
         println!("{report}");

@@ -15,11 +15,14 @@ const CONSTANT_GENERATION_BYTES: usize = 8 << 20;
 /// What a constant counts as at the least, which bounds the number of buffers too.
 const CONSTANT_OVERHEAD_BYTES: usize = 2048;
 
+/// Tables can be megabytes long, so they need a fast hash.
+type Constants = HashMap<Vec<u8>, wgpu::Buffer, foldhash::fast::RandomState>;
+
 #[derive(Debug, Default)]
 pub(crate) struct Memory {
     scratch: HashMap<(&'static str, usize), wgpu::Buffer>,
-    recent_constants: HashMap<Vec<u8>, wgpu::Buffer>,
-    older_constants: HashMap<Vec<u8>, wgpu::Buffer>,
+    recent_constants: Constants,
+    older_constants: Constants,
     recent_bytes: usize,
 }
 

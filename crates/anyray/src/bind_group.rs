@@ -141,7 +141,7 @@ impl Context {
         }
         if let Some(stages) = tracing_stages {
             check_bindings(entries.iter().map(|entry| entry.binding))?;
-            let heap = HEAP_BINDING..HEAP_BINDING + self.heap.page_count();
+            let heap = HEAP_BINDING..HEAP_BINDING + self.heap.layout.pages;
             entries.extend(heap.map(|binding| buffer(binding, stages, BufferBindingType::Storage { read_only: true })));
         }
         Ok(self

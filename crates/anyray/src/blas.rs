@@ -1,17 +1,17 @@
 //! Bottom-level structures: triangles or procedural boxes.
 
 use std::sync::{
-    Arc,
+    Arc, Mutex, MutexGuard, PoisonError,
     atomic::{AtomicU64, Ordering},
 };
 
-use wgpu::{BlasGeometries, BlasGeometrySizeDescriptors};
+use wgpu::{AccelerationStructureFlags as Flags, BlasGeometries, BlasGeometrySizeDescriptors};
 
 use crate::{
-    Context, Error,
-    build::{self, Input, Job},
-    format::{ANYRAY_ID_MASK, ANYRAY_KIND_BOXES, ANYRAY_KIND_TRIANGLES, Header, RECORD_BYTES},
-    geometry::{self, Geometry},
+    Context, Error, Geometry, Mode,
+    build::Style,
+    format::{ANYRAY_ID_MASK, ANYRAY_KIND_BOXES, ANYRAY_KIND_TRIANGLES},
+    geometry,
     heap::Allocation,
 };
 
@@ -24,9 +24,13 @@ struct Inner {
     allocation: Allocation,
     hardware: Option<wgpu::Blas>,
     kind: u32,
+    flags: Flags,
+    is_compacted: bool,
     /// The most primitives that each geometry may have.
     max_counts: Vec<u32>,
-    /// The context's clock at the last build, or zero.
+    /// Those that each had at the last build, if it can be refitted.
+    built_counts: Mutex<Vec<u32>>,
+    /// The context's clock at the last build or refit, or zero.
     built_at: AtomicU64,
 }
 
@@ -39,34 +43,42 @@ pub struct BlasBuildEntry<'a> {
     pub geometry: BlasGeometries<'a>,
 }
 
+/// The kind of the geometries, and the primitives in each.
+pub(crate) fn declared_counts(sizes: &BlasGeometrySizeDescriptors) -> Result<(u32, Vec<u32>), Error> {
+    let (kind, counts): (_, Vec<_>) = match sizes {
+        BlasGeometrySizeDescriptors::Triangles { descriptors } => {
+            (ANYRAY_KIND_TRIANGLES, descriptors.iter().map(geometry::triangle_count).collect::<Result<_, _>>()?)
+        }
+        BlasGeometrySizeDescriptors::AABBs { descriptors } => {
+            (ANYRAY_KIND_BOXES, descriptors.iter().map(|size| size.primitive_count).collect())
+        }
+    };
+    Error::check_limit("the number of geometries", counts.len() as u64, ANYRAY_ID_MASK)?;
+    Ok((kind, counts))
+}
+
 impl Context {
     /// Reserves a bottom level for geometries of at most these sizes.
+    ///
+    /// The flag `PREFER_FAST_TRACE` gives it the quality build, which splits large triangles unless it also has
+    /// `ALLOW_UPDATE` or `LOW_MEMORY`. As in wgpu, the update mode changes nothing: a refit is a call of its own.
     pub fn create_blas(
         &self,
         descriptor: &wgpu::CreateBlasDescriptor<'_>,
         sizes: BlasGeometrySizeDescriptors,
     ) -> Result<Blas, Error> {
-        let (kind, max_counts): (_, Vec<_>) = match &sizes {
-            BlasGeometrySizeDescriptors::Triangles { descriptors } => {
-                (ANYRAY_KIND_TRIANGLES, descriptors.iter().map(geometry::triangle_count).collect::<Result<_, _>>()?)
-            }
-            BlasGeometrySizeDescriptors::AABBs { descriptors } => {
-                (ANYRAY_KIND_BOXES, descriptors.iter().map(|size| size.primitive_count).collect())
-            }
-        };
-        Error::check_limit("the number of geometries", max_counts.len() as u64, ANYRAY_ID_MASK)?;
+        let (kind, max_counts) = declared_counts(&sizes)?;
         let primitives = max_counts.iter().copied().map(u64::from).sum();
-        let allocation = self.allocate(build::max_records(kind, primitives))?;
-        let hardware = self.hardware_blas(descriptor, sizes);
-        Ok(Blas(Arc::new(Inner { allocation, hardware, kind, max_counts, built_at: AtomicU64::new(0) })))
-    }
-
-    /// Waits for all submitted work, then returns the bytes that a built bottom level uses of those it reserves.
-    pub async fn used_bytes(&self, blas: &Blas) -> Result<u64, Error> {
-        self.require_software("sizes of structures")?;
-        let start = blas.allocation().bytes().start + RECORD_BYTES;
-        let header = self.gpu.read::<Header>(&blas.allocation().buffer(), start..start + RECORD_BYTES).await?;
-        Ok(u64::from(header[0].records) * RECORD_BYTES)
+        Ok(Blas(Arc::new(Inner {
+            allocation: self.allocate(Style::new(kind, descriptor.flags).max_records(kind, primitives))?,
+            hardware: self.hardware_blas(descriptor, sizes),
+            kind,
+            flags: descriptor.flags,
+            is_compacted: false,
+            max_counts,
+            built_counts: Mutex::default(),
+            built_at: AtomicU64::new(0),
+        })))
     }
 }
 
@@ -84,27 +96,37 @@ impl Blas {
         &self.0.allocation
     }
 
+    pub(crate) fn kind(&self) -> u32 {
+        self.0.kind
+    }
+
+    pub(crate) fn style(&self) -> Style {
+        Style::new(self.0.kind, self.0.flags)
+    }
+
     pub(crate) fn built_at(&self) -> u64 {
         self.0.built_at.load(Ordering::Relaxed)
     }
 
-    pub(crate) fn mark_built(&self, now: u64) {
-        self.0.built_at.store(now, Ordering::Relaxed);
+    fn built_counts(&self) -> MutexGuard<'_, Vec<u32>> {
+        self.0.built_counts.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
 
-impl BlasBuildEntry<'_> {
-    pub(crate) fn job(&self, context: &Context) -> Result<Job<'_>, Error> {
-        let blas = &*self.blas.0;
+    pub(crate) fn mark_built(&self, now: u64, geometries: &[Geometry<'_>]) {
+        self.0.built_at.store(now, Ordering::Relaxed);
+        if self.style().is_updatable {
+            self.built_counts().splice(.., geometries.iter().map(|geometry| geometry.count));
+        }
+    }
+
+    pub(crate) fn check_built(&self) -> Result<(), Error> {
+        if self.built_at() == 0 { Err(Error::Unbuilt("Blas")) } else { Ok(()) }
+    }
+
+    pub(crate) fn check_build(&self, context: &Context, mode: Mode, geometries: &[Geometry<'_>]) -> Result<(), Error> {
+        let blas = &*self.0;
         blas.allocation.check_heap(&context.heap)?;
-        let (kind, geometries): (_, Result<Vec<_>, _>) = match &self.geometry {
-            BlasGeometries::TriangleGeometries(list) => {
-                (ANYRAY_KIND_TRIANGLES, list.iter().map(Geometry::of_triangles).collect())
-            }
-            BlasGeometries::AabbGeometries(list) => (ANYRAY_KIND_BOXES, list.iter().map(Geometry::of_boxes).collect()),
-        };
-        let geometries = geometries?;
-        if kind != blas.kind {
+        if geometries.iter().any(|geometry| geometry.kind != blas.kind) {
             return Err(Error::Mismatch("a Blas is built from the kind of geometry that it was created for"));
         }
         if geometries.len() != blas.max_counts.len() {
@@ -114,6 +136,36 @@ impl BlasBuildEntry<'_> {
             Error::check_limit("the number of primitives in a geometry", geometry.count, limit)?;
             geometry.check_usage(context.blas_input_usage())?;
         }
-        Ok(Job { target: &blas.allocation, kind, input: Input::Geometries(geometries) })
+        match mode {
+            Mode::Build if blas.is_compacted => Err(Error::Mismatch("a compacted Blas has no room to be built again")),
+            Mode::Build => Ok(()),
+            Mode::Refit => {
+                Error::check_flag("refitted", blas.flags, Flags::ALLOW_UPDATE)?;
+                self.check_built()?;
+                let counts = self.built_counts();
+                geometries
+                    .iter()
+                    .zip(&*counts)
+                    .try_for_each(|(geometry, &built)| Error::check_refit(geometry.count, built))
+            }
+        }
+    }
+
+    pub(crate) fn check_compactable(&self) -> Result<(), Error> {
+        Error::check_flag("compacted", self.0.flags, Flags::ALLOW_COMPACTION)?;
+        if self.0.is_compacted { Err(Error::Mismatch("a Blas is compacted only once")) } else { self.check_built() }
+    }
+
+    /// The same structure in other memory, to which the caller copies it.
+    pub(crate) fn compacted(&self, allocation: Allocation, hardware: Option<wgpu::Blas>, now: u64) -> Self {
+        Self(Arc::new(Inner {
+            allocation,
+            hardware,
+            is_compacted: true,
+            max_counts: self.0.max_counts.clone(),
+            built_counts: Mutex::new(self.built_counts().clone()),
+            built_at: AtomicU64::new(now),
+            ..*self.0
+        }))
     }
 }

@@ -30,6 +30,8 @@ wgsl_struct! {
         structure: u32,
         count: u32,
         cull_mask: u32,
+        /// In the plain schedule. Each invocation must zero its stack first, so it pays to give it several.
+        rays_per_lane: u32,
         /// WGSL cannot spell infinity.
         infinity: u32,
     }
@@ -245,6 +247,9 @@ impl Context {
             }
             self.with_traversal(shader, 0, FIRST_PORT_BINDING + ports.len() as u32)
         };
+        let bound = 1 + ports.iter().filter(|(_, buffer, _)| buffer.is_some()).count() as u32 + self.heap.layout.pages;
+        let most_bound = self.gpu.device().limits().max_storage_buffers_per_shader_stage;
+        Error::check_limit("the number of storage bindings of the cast and the heap", bound, most_bound)?;
         let schedule = self.gpu.scratch("the cast's schedule", 16)?;
         let least_refilled = if self.gpu.is_software() { LEAST_REFILLED_ON_CPU } else { LEAST_REFILLED };
 
@@ -253,8 +258,14 @@ impl Context {
             let bind = |role, slice, row_bytes, rows| {
                 self.bind_rows(role, slice, row_bytes, rows, first..first + count, cast.count)
             };
-            let params =
-                CastParams { structure, count, cull_mask: cast.cull_mask.into(), infinity: f32::INFINITY.to_bits() };
+            let rays_per_lane = (count / (MAX_DRAWING_WORKGROUPS * CAST_WORKGROUP * 4)).clamp(1, tuning::int("RPL", 4));
+            let params = CastParams {
+                structure,
+                count,
+                cull_mask: cast.cull_mask.into(),
+                rays_per_lane,
+                infinity: f32::INFINITY.to_bits(),
+            };
             let mut bindings = vec![
                 self.gpu.constant(&params).into(),
                 bind("ray", cast.rays, size_of::<Ray>() as u64, Rows::OfRays(0))?,
@@ -263,10 +274,10 @@ impl Context {
             for &(port, slice, rows) in &ports {
                 bindings.push(slice.map_or(Ok(Binding::Unused), |slice| bind(port.role, slice, port.row_bytes, rows))?);
             }
-            bindings.extend(self.heap_buffers().into_iter().map(Binding::from));
+            bindings.extend(self.heap.bindings());
             let workgroups = count.div_ceil(CAST_WORKGROUP);
-            if !self.gpu.tiers().subgroups || count < least_refilled || tuning::int("DRAW", 1) == 0 {
-                plan.dispatch(shader(&ONE_EACH), bindings, workgroups);
+            if !self.gpu.tiers().subgroups || count < least_refilled || bound == most_bound {
+                plan.dispatch(shader(&ONE_EACH), bindings, workgroups.div_ceil(rays_per_lane));
                 continue;
             }
             let mut scheduled = bindings.clone();
@@ -275,11 +286,7 @@ impl Context {
             // Of the ports it reads only the last, the structures.
             sampled[FIRST_PORT_BINDING as usize..][..ports.len() - 1].fill(Binding::Unused);
             plan.dispatch(shader(&CHOOSE), sampled, 1)
-                .dispatch(
-                    shader(&REFILLED).subgroups(true),
-                    scheduled,
-                    workgroups.min(tuning::int("GROUPS", MAX_DRAWING_WORKGROUPS)),
-                )
+                .dispatch(shader(&REFILLED).subgroups(true), scheduled, workgroups.min(MAX_DRAWING_WORKGROUPS))
                 .dispatch(shader(&ONE_EACH), bindings, Workgroups::Indirect(schedule.clone(), 0));
         }
         Ok(())

@@ -118,6 +118,24 @@ pub enum Error {
     /// A call contradicts itself or the descriptor that a structure was created with.
     #[error("{0}")]
     Mismatch(&'static str),
+    /// A structure was created without the flag that an operation needs.
+    #[error("a structure that is {operation} needs the flag {}", .flag.iter_names().map(|(name, _)| name).collect::<String>())]
+    MissingFlag {
+        /// What was to be done to it.
+        operation: &'static str,
+        /// The flag to add.
+        flag: wgpu::AccelerationStructureFlags,
+    },
+    /// A refit has another number of primitives or instances than the last build.
+    #[error(
+        "a refit has {given} primitives or instances where the last build had {built}; build the structure instead"
+    )]
+    RefitCount {
+        /// The refit's number.
+        given: u32,
+        /// The build's.
+        built: u32,
+    },
     /// A structure was used before it was built.
     #[error("the {0} has not been built")]
     Unbuilt(&'static str),
@@ -160,6 +178,18 @@ impl Error {
             Some(value) => Err(Self::OutOfRange { what: what(), value: value as f32 }),
             None => Ok(()),
         }
+    }
+
+    pub(crate) fn check_flag(
+        operation: &'static str,
+        flags: wgpu::AccelerationStructureFlags,
+        flag: wgpu::AccelerationStructureFlags,
+    ) -> Result<(), Self> {
+        if flags.contains(flag) { Ok(()) } else { Err(Self::MissingFlag { operation, flag }) }
+    }
+
+    pub(crate) fn check_refit(given: u32, built: u32) -> Result<(), Self> {
+        if given == built { Ok(()) } else { Err(Self::RefitCount { given, built }) }
     }
 
     pub(crate) fn check_alignment(what: &'static str, value: u64, alignment: u64) -> Result<(), Self> {

@@ -60,6 +60,8 @@ wgsl_consts! {
 
 /// The constants alone, for shaders that do not bind the heap, with the arithmetic that they share with those that do.
 pub(crate) static BASICS: Module = Module::new("anyray_basics", &[&CONSTANTS], include_str!("shaders/basics.wgsl"));
+/// The cells of split leaves.
+pub(crate) static CELLS: Module = Module::new("anyray_cells", &[&BASICS], include_str!("shaders/cells.wgsl"));
 /// Reading records from the heap.
 pub(crate) static RECORDS: Module = Module::new("anyray_records", &[&BASICS], include_str!("shaders/records.wgsl"));
 

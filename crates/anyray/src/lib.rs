@@ -21,7 +21,9 @@
 mod bind_group;
 mod blas;
 mod build;
+mod builds;
 mod cast;
+mod compact;
 mod context;
 mod error;
 mod format;
@@ -33,20 +35,24 @@ mod pipeline;
 mod resource;
 mod scene;
 mod shader_module;
+mod sizes;
 mod tlas;
 pub mod traversal;
 #[doc(hidden)]
 pub mod tuning;
 mod validate;
+mod validate_pieces;
 
 pub use anyray_gpu::{Gpu, Options, Tiers};
 pub use anyray_lower::{Binding, EntryPoint, Lowered};
 pub use bind_group::{BindGroup, BindGroupDescriptor, BindGroupEntry, BindingResource};
 pub use blas::{Blas, BlasBuildEntry};
+pub use builds::{BuildEntry, Mode};
 pub use cast::{Cast, Hit, HitIds, Outputs, Query, Ray};
 pub use context::{Context, ContextOptions};
 pub use error::Error;
 pub use format::{ANYRAY_MAX_COORDINATE as MAX_COORDINATE, ANYRAY_NONE as NONE};
+pub use geometry::{BuildRange, Geometry};
 pub use path::{Path, Requirements};
 pub use pipeline::{
     RayTracingIntersectionDescriptor, RayTracingModule, RayTracingPass, RayTracingPipeline,
@@ -57,6 +63,7 @@ pub use scene::{
     WorldRay,
 };
 pub use shader_module::{HEAP_BINDING, lower};
+pub use sizes::{Sizes, Summary};
 pub use tlas::{RawInstance, Tlas, TlasInstance};
 pub use validate::{Fault, Statistics};
 

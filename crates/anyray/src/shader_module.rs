@@ -4,7 +4,11 @@ use anyray_gpu::{Module, Shader, Tiers};
 use anyray_lower::Lowered;
 use wgpu::{ShaderModuleDescriptor, ShaderSource};
 
-use crate::{Context, Error, Path, heap::MAX_PAGES, traversal};
+use crate::{
+    Context, Error, Path,
+    heap::{Layout, MAX_PAGES},
+    traversal,
+};
 
 /// The first binding of the heap, in each bind group that has a structure. The heap's bindings end at WebGPU's last.
 pub const HEAP_BINDING: u32 = wgpu::Limits::defaults().max_bindings_per_bind_group - MAX_PAGES;
@@ -15,18 +19,18 @@ static RAY_QUERY: Module = Module::new("anyray_ray_query", &[], include_str!("sh
 ///
 /// [`Context::create_shader_module`] does this itself. The text for [`Tiers::BASELINE`] runs on every device.
 pub fn lower(wgsl: &str, tiers: Tiers) -> Result<Lowered, anyray_lower::Error> {
-    anyray_lower::lower(wgsl, library(tiers, 1))
+    anyray_lower::lower(wgsl, library(tiers, Layout::ONE_PAGE))
 }
 
 /// The text that queries are lowered onto, for any bind group.
-pub(crate) fn library(tiers: Tiers, heap_bindings: u32) -> impl Fn(u32) -> String {
-    move |group| traversal::include(Shader::new(&RAY_QUERY), tiers, heap_bindings, group, HEAP_BINDING).source()
+pub(crate) fn library(tiers: Tiers, heap: Layout) -> impl Fn(u32) -> String {
+    move |group| traversal::include(Shader::new(&RAY_QUERY), tiers, heap, group, HEAP_BINDING).source()
 }
 
 impl Context {
     /// What a shader becomes on the software path with this context's tiers and heap, and what that costs it.
     pub fn lower(&self, wgsl: &str) -> Result<Lowered, Error> {
-        Ok(anyray_lower::lower(wgsl, library(self.gpu.tiers(), self.heap.page_count()))?)
+        Ok(anyray_lower::lower(wgsl, library(self.gpu.tiers(), self.heap.layout))?)
     }
 
     /// Creates a module from WGSL that may use `enable wgpu_ray_query`. Pipelines are made from it as usual.

@@ -6,11 +6,11 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError, atomic::Ordering},
 };
 
-use wgpu::AccelerationStructureInstanceFlags;
+use wgpu::{AccelerationStructureFlags, AccelerationStructureInstanceFlags};
 
 use crate::{
-    Blas, Context, Error,
-    build::{self, Input, Job},
+    Blas, Context, Error, Geometry, Mode,
+    build::Style,
     format::{ANYRAY_ID_MASK, ANYRAY_KIND_INSTANCES},
     heap::Allocation,
 };
@@ -28,6 +28,7 @@ pub struct Tlas {
 struct Shared {
     allocation: Allocation,
     hardware: Option<wgpu::Tlas>,
+    flags: AccelerationStructureFlags,
     built: Mutex<Option<Built>>,
 }
 
@@ -70,20 +71,14 @@ pub struct RawInstance {
     pub blas: u64,
 }
 
-/// A top level's instances, checked and ready to upload.
-pub(crate) struct TlasBuild<'a> {
-    pub tlas: &'a Tlas,
-    pub instances: Vec<RawInstance>,
-    pub held: Vec<Blas>,
-}
-
 impl Context {
     /// Reserves a top level with `max_instances` empty slots.
     pub fn create_tlas(&self, descriptor: &wgpu::CreateTlasDescriptor<'_>) -> Result<Tlas, Error> {
-        let allocation = self.allocate(build::max_records(ANYRAY_KIND_INSTANCES, descriptor.max_instances.into()))?;
+        let (flags, style) = (descriptor.flags, Style::new(ANYRAY_KIND_INSTANCES, descriptor.flags));
+        let allocation = self.allocate(style.max_records(ANYRAY_KIND_INSTANCES, descriptor.max_instances.into()))?;
         let instances = vec![None; descriptor.max_instances as usize];
         let hardware = self.hardware_tlas(descriptor);
-        Ok(Tlas { shared: Arc::new(Shared { allocation, hardware, built: Mutex::new(None) }), instances })
+        Ok(Tlas { shared: Arc::new(Shared { allocation, hardware, flags, built: Mutex::new(None) }), instances })
     }
 
     /// The address that `anyray_begin` takes in WGSL. It is an error if the top level is not ready to be traced.
@@ -153,15 +148,33 @@ impl Tlas {
         *self.built() = Some(Built { fresh_at: now, held, instance_count });
     }
 
-    pub(crate) fn job(&self, input: Input) -> Job<'_> {
-        Job { target: self.allocation(), kind: ANYRAY_KIND_INSTANCES, input }
+    pub(crate) fn style(&self) -> Style {
+        Style::new(ANYRAY_KIND_INSTANCES, self.shared.flags)
     }
 
-    /// `building` are the bottom levels that the same call builds first.
-    pub(crate) fn prepare(&self, context: &Context, building: &[&Blas]) -> Result<TlasBuild<'_>, Error> {
+    pub(crate) fn check_build(&self, context: &Context, mode: Mode, instances: &Geometry<'_>) -> Result<(), Error> {
+        self.allocation().check_heap(&context.heap)?;
+        if instances.kind != ANYRAY_KIND_INSTANCES {
+            return Err(Error::Mismatch("a Tlas is built from instances"));
+        }
+        Error::check_limit("the number of instances", instances.count, self.max_instances())?;
+        instances.check_usage(wgpu::BufferUsages::STORAGE)?;
+        if mode == Mode::Refit {
+            Error::check_flag("refitted", self.shared.flags, AccelerationStructureFlags::ALLOW_UPDATE)?;
+            Error::check_refit(instances.count, self.built().as_ref().ok_or(Error::Unbuilt("Tlas"))?.instance_count)?;
+        }
+        Ok(())
+    }
+
+    /// Adds the filled slots to `instances`, and returns their bottom levels. The same call builds `building` first.
+    pub(crate) fn collect_instances(
+        &self,
+        context: &Context,
+        building: &[&Blas],
+        instances: &mut Vec<RawInstance>,
+    ) -> Result<Vec<Blas>, Error> {
         self.allocation().check_heap(&context.heap)?;
         let mut held = HashMap::new();
-        let mut instances = Vec::with_capacity(self.instances.len());
         for instance in self.instances.iter().flatten() {
             instance.blas.allocation().check_heap(&context.heap)?;
             if instance.intersection_index != 0 && !context.has_native_pipelines() {
@@ -177,7 +190,7 @@ impl Tlas {
         if held.values().any(|blas| blas.built_at() == 0) {
             return Err(Error::Unbuilt("Blas of an instance"));
         }
-        Ok(TlasBuild { tlas: self, instances, held: all_held })
+        Ok(all_held)
     }
 }
 

@@ -18,7 +18,12 @@
 pub use anyray_gpu::{Module, Shader};
 use anyray_gpu::{Tiers, wgsl_consts, wgsl_struct};
 
-use crate::{Context, format::RECORDS, heap, tuning};
+use crate::{
+    Context,
+    format::{CELLS, RECORDS},
+    heap::Layout,
+    tuning,
+};
 
 wgsl_consts! {
     static FLAGS;
@@ -75,7 +80,7 @@ static EDGES: Module = module!("edges");
 static TRIANGLES: Module = module!("triangles", &EDGES);
 static STATE: Module = module!("state");
 static HITS: Module = module!("hits");
-static LEAVES: Module = module!("leaves", &TRIANGLES);
+static LEAVES: Module = module!("leaves", &TRIANGLES, &CELLS);
 static WALK: Module = module!("walk", &RECORDS, &FLAGS, AnyrayRay::WGSL, &AIM, &SLABS, &STATE, &HITS, &LEAVES);
 static TOGETHER: Module = module!("together");
 /// `anyray_drain_queue`, the fastest schedule for unrelated rays. It needs the subgroups tier.
@@ -88,21 +93,15 @@ wgsl_consts! {
 }
 
 /// Adds the library to `shader` for the given tiers, with the heap's bindings in `group` from `first_binding` on.
-pub fn include(shader: Shader, tiers: Tiers, heap_bindings: u32, group: u32, first_binding: u32) -> Shader {
-    let shader = shader.with(&WALK).declare(heap::declarations(heap_bindings, group, first_binding, false));
-    let shader = shader
-        .constant("TUNE_GATHER", tuning::int("GATHER", 0))
-        .constant("TUNE_LEVEL_QUORUM", tuning::int("LEVEL", 8))
-        .constant("TUNE_STACK", tuning::int("STACK", 0))
-        .constant("TUNE_REFILL_AT", tuning::int("REFILL", 20))
-        .constant("TUNE_UNORDERED", tuning::int("UNORDERED", 0) == 1)
-        .constant("TUNE_LEAF_QUORUM", tuning::int("QUORUM", 8));
-    if tiers.f16 && tuning::int("F16", 1) == 1 { shader.with(&BOXES_F16).f16(true) } else { shader.with(&BOXES_F32) }
+pub(crate) fn include(shader: Shader, tiers: Tiers, heap: Layout, group: u32, first_binding: u32) -> Shader {
+    let shader = shader.with(&WALK).declare(heap.declarations(group, first_binding, false));
+    let shader = shader.constant("TUNE_STACK", tuning::int("STACK", 35));
+    if tiers.f16 { shader.with(&BOXES_F16).f16(true) } else { shader.with(&BOXES_F32) }
 }
 
 impl Context {
-    /// [`include`] with this context's tiers and heap.
+    /// Adds the library to `shader`, with the heap's bindings in `group` from `first_binding` on.
     pub fn with_traversal(&self, shader: Shader, group: u32, first_binding: u32) -> Shader {
-        include(shader, self.gpu.tiers(), self.heap.page_count(), group, first_binding)
+        include(shader, self.gpu.tiers(), self.heap.layout, group, first_binding)
     }
 }

@@ -1,10 +1,10 @@
 //! Reading a built structure back and checking every rule that the traversal relies on.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use glam::{DAffine3, DVec3, Vec3};
 
-use crate::{Blas, Context, Error, Tlas, format::*, heap::Allocation};
+use crate::{Blas, Context, Error, Tlas, format::*, heap::Allocation, validate_pieces::Cell};
 
 /// A rule that a structure breaks. Addresses count records from its start.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -22,9 +22,17 @@ pub enum Fault {
     /// A node's grid steps are so uneven that the box test's error bound does not hold.
     #[error("the grid of node {0} is too uneven")]
     UnevenGrid(u32),
-    /// A primitive is in two leaves.
+    /// A primitive is in two leaves, which are not pieces of it that keep apart.
     #[error("primitive {primitive} of geometry {geometry} is in two leaves")]
     Repeated {
+        /// Its geometry.
+        geometry: u32,
+        /// Its index.
+        primitive: u32,
+    },
+    /// Part of a split primitive is in no piece.
+    #[error("the pieces of primitive {primitive} of geometry {geometry} leave a gap")]
+    Gap {
         /// Its geometry.
         geometry: u32,
         /// Its index.
@@ -47,7 +55,7 @@ pub struct Statistics {
     pub primitives: u32,
     /// Those that were invalid.
     pub dropped: u32,
-    /// The leaves. A pair of triangles is one.
+    /// The leaves. A pair of triangles is one, and so is each piece of a split one.
     pub leaves: u32,
     /// The 8-wide nodes.
     pub nodes: u32,
@@ -103,7 +111,7 @@ struct Walk<'a> {
     /// The vertices of each bottom level that an instance may name.
     meshes: &'a HashMap<u32, Vec<DVec3>>,
     visited: Vec<bool>,
-    primitives: HashSet<(u32, u32)>,
+    primitives: HashMap<(u32, u32), Vec<Cell>>,
     vertices: Vec<DVec3>,
     statistics: Statistics,
 }
@@ -116,10 +124,13 @@ impl<'a> Walk<'a> {
             Statistics { dropped: header.dropped, bytes: size_of_val(records) as u64, ..Statistics::default() };
         let visited = vec![false; records.len()];
         let mut walk =
-            Self { records, header, meshes, visited, primitives: HashSet::new(), vertices: Vec::new(), statistics };
+            Self { records, header, meshes, visited, primitives: HashMap::new(), vertices: Vec::new(), statistics };
         let bounds = Bounds::of([header.low, header.high].map(|corner| Vec3::from(corner).as_dvec3()));
         if !bounds.contains(walk.node(0, 1)?) {
             return Err(Fault::NotContained(0));
+        }
+        if let Some((&(geometry, primitive), _)) = walk.primitives.iter().find(|(_, cells)| !Cell::fill_space(cells)) {
+            return Err(Fault::Gap { geometry, primitive });
         }
         let (found, expected) = (walk.primitives.len() as u32, header.primitives.wrapping_sub(header.dropped));
         if found != expected {
@@ -184,13 +195,16 @@ impl<'a> Walk<'a> {
     fn leaf(&mut self, address: u32) -> Result<Bounds, Fault> {
         self.statistics.leaves += 1;
         let [a, b, c, ids] = self.records[address as usize];
+        if ids[0] == ANYRAY_NONE {
+            return Ok(Bounds::EMPTY);
+        }
         if self.header.kind == ANYRAY_KIND_INSTANCES {
             return self.instance(ids);
         }
         let has_second = a[3] != ANYRAY_NONE;
-        self.note(ids[2] & ANYRAY_ID_MASK, ids[0])?;
+        self.note(ids[2] & ANYRAY_ID_MASK, ids[0], ids[3])?;
         if has_second {
-            self.note(ids[2] & ANYRAY_ID_MASK, ids[1])?;
+            self.note(ids[2] & ANYRAY_ID_MASK, ids[1], ids[3])?;
         }
         let corners = [first_three(a), first_three(b), first_three(c), [a[3], b[3], c[3]]].map(point);
         let corners = &corners[..3 + usize::from(has_second)];
@@ -200,11 +214,15 @@ impl<'a> Walk<'a> {
                 |bits: u8| DVec3::select([0, 1, 2].map(|axis| bits >> axis & 1 == 1).into(), corners[0], corners[1]);
             self.vertices.extend((1..7).map(mix));
         }
-        Ok(Bounds::of(corners.iter().copied()))
+        Ok(if ids[3] == 0 {
+            Bounds::of(corners.iter().copied())
+        } else {
+            Bounds::of(Cell::unpack(ids[3]).clip(corners))
+        })
     }
 
     fn instance(&mut self, [structure, _, _, index]: [u32; 4]) -> Result<Bounds, Fault> {
-        self.note(0, index)?;
+        self.note(0, index, 0)?;
         let placement = ANYRAY_FIRST_BLOCK.saturating_add(index);
         let rows = self.records.get(placement as usize).ok_or(Fault::BadLink(placement))?;
         let transform = DAffine3::from_cols_array_2d(
@@ -214,12 +232,13 @@ impl<'a> Walk<'a> {
         Ok(Bounds::of(vertices.iter().map(|&vertex| transform.transform_point3(vertex))))
     }
 
-    fn note(&mut self, geometry: u32, primitive: u32) -> Result<(), Fault> {
-        if self.primitives.insert((geometry, primitive)) {
-            Ok(())
-        } else {
-            Err(Fault::Repeated { geometry, primitive })
+    fn note(&mut self, geometry: u32, primitive: u32, cell: u32) -> Result<(), Fault> {
+        let (cells, cell) = (self.primitives.entry((geometry, primitive)).or_default(), Cell::unpack(cell));
+        if cells.iter().any(|other| other.overlaps(cell)) {
+            return Err(Fault::Repeated { geometry, primitive });
         }
+        cells.push(cell);
+        Ok(())
     }
 }
 
@@ -227,9 +246,7 @@ impl Context {
     /// Waits for all submitted work, then checks a bottom level: every valid primitive is in one leaf, every box holds
     /// all that is under it with no tolerance, and the depth is within the traversal's stack.
     pub async fn validate_blas(&self, blas: &Blas) -> Result<Statistics, Error> {
-        if blas.built_at() == 0 {
-            return Err(Error::Unbuilt("Blas"));
-        }
+        blas.check_built()?;
         Ok(Walk::run(&self.read_records(blas.allocation()).await?, &HashMap::new())?.statistics)
     }
 
@@ -248,7 +265,7 @@ impl Context {
     async fn read_records(&self, allocation: &Allocation) -> Result<Vec<Record>, Error> {
         self.require_software("validation")?;
         allocation.check_heap(&self.heap)?;
-        Ok(self.gpu.read(&allocation.buffer(), allocation.bytes()).await?)
+        self.heap.read(allocation.records()).await
     }
 }
 

@@ -1,108 +1,84 @@
 //! Laying jobs out side by side, so that they share the builder's dispatches.
 
-use std::ops::Range;
+use std::{collections::HashSet, ops::Range};
 
 use anyray_gpu::Gpu;
 
 use super::{
-    Input, Job,
-    kernels::{Geometry, LEAST_BUCKETS, MAX_HEIGHT, Span, TILE},
+    Job,
+    kernels::{GeometrySlots, MAX_HEIGHT, Span, TILE},
+    scratch::{Demand, MOST_BYTES_PER_SLOT},
+    shape::{SURVIVORS, Style, buckets_for, first_block, level_counts, max_nodes, tiles_for},
 };
-use crate::{
-    format::{ANYRAY_FIRST_BLOCK, ANYRAY_KIND_INSTANCES, ANYRAY_LEAF_OPAQUE},
-    tuning,
-};
+use crate::{Geometry, format::ANYRAY_LEAF_OPAQUE};
 
 /// A key's bucket takes at most half of its bits.
 const MAX_BATCH_BUCKETS: u32 = 1 << 16;
 /// Jobs stop being added at this many slots, which already fill any GPU, to bound the scratch memory.
 const MAX_BATCH_SLOTS: u64 = 1 << 22;
-/// More than the largest scratch buffer takes for each slot.
-const SCRATCH_BYTES_PER_SLOT: u64 = 128;
 
-/// Jobs whose structures are in one page, and the tables that describe them.
+/// Jobs of one style, and the tables that describe them.
 pub struct Batch<'a> {
-    pub jobs: Vec<&'a Job<'a>>,
+    pub jobs: &'a [Job],
+    /// What the jobs' ranges of geometries refer to.
+    pub geometries: &'a [Geometry<'a>],
+    pub style: Style,
     pub spans: Vec<Span>,
     /// The tiles of each level.
     pub levels: Vec<Range<u32>>,
-    pub geometries: Vec<Geometry>,
-    pub bucket_total: u32,
-    pub staged_total: u32,
+    pub geometry_slots: Vec<GeometrySlots>,
+    bucket_total: u32,
+    staged_total: u32,
 }
 
-/// The clusters that a tile passes on to the next level.
-fn survivors() -> u32 {
-    tuning::int("S", 32)
-}
+impl Job {
+    fn slots(&self) -> u32 {
+        self.style.slots(self.count.into()) as u32
+    }
 
-fn tiles_for(slots: u32) -> u32 {
-    slots.div_ceil(TILE).max(1)
-}
-
-/// The slots in use at each level of a job.
-fn level_counts(primitives: u32) -> impl Iterator<Item = u32> {
-    std::iter::successors(Some(primitives), |&count| (count > TILE).then(|| tiles_for(count) * survivors()))
-}
-
-fn buckets_for(primitives: u32) -> u32 {
-    (tiles_for(primitives) * LEAST_BUCKETS).next_power_of_two().min(TILE)
-}
-
-/// At worst every leaf is one of two in its node, and the nodes above those have eight children.
-fn max_nodes(leaves: u64) -> u64 {
-    leaves * 4 / 7 + 1
-}
-
-fn first_block(kind: u32, primitives: u64) -> u64 {
-    let placements = if kind == ANYRAY_KIND_INSTANCES { primitives.next_multiple_of(8) } else { 0 };
-    u64::from(ANYRAY_FIRST_BLOCK) + placements
-}
-
-/// The most records that a structure of this many primitives can take. Each tile may waste seven on alignment.
-pub fn max_records(kind: u32, primitives: u64) -> u64 {
-    let tiles: u32 = level_counts(primitives.min(1 << 31) as u32).map(tiles_for).sum();
-    first_block(kind, primitives) + primitives + max_nodes(primitives) + 7 * u64::from(tiles)
+    /// Jobs share a batch only if this is equal. Those of one tile need no sort across tiles.
+    pub(super) fn class(&self) -> (Style, bool) {
+        (self.style, self.slots() <= TILE)
+    }
 }
 
 /// Cuts `jobs` into batches, keeping their order.
-pub fn split<'a>(gpu: &Gpu, jobs: &'a [Job<'a>]) -> Vec<Batch<'a>> {
-    let max_slots = MAX_BATCH_SLOTS.min(gpu.max_binding_bytes() / SCRATCH_BYTES_PER_SLOT);
-    let mut groups: Vec<Vec<&Job<'_>>> = Vec::new();
-    let mut targets = std::collections::HashSet::new();
-    let (mut slots, mut buckets) = (0, 0);
-    for job in jobs {
-        let count = job.count();
-        let (job_slots, job_buckets) = (u64::from(tiles_for(count) * TILE), buckets_for(count));
-        let fits = slots + job_slots <= max_slots && buckets + job_buckets <= MAX_BATCH_BUCKETS;
-        // A structure that is listed twice is built twice, one build after the other.
-        let is_repeat = !targets.insert(job.target.address());
-        match groups.last_mut() {
-            Some(group) if fits && !is_repeat && group[0].target.page() == job.target.page() => group.push(job),
-            _ => {
-                groups.push(vec![job]);
-                (slots, buckets) = (0, 0);
-            }
-        }
-        slots += job_slots;
-        buckets += job_buckets;
-    }
-    groups.into_iter().map(Batch::new).collect()
+pub fn split<'a>(
+    gpu: &Gpu,
+    jobs: &'a [Job],
+    geometries: &'a [Geometry<'a>],
+) -> impl Iterator<Item = Batch<'a>> + use<'a> {
+    let max_slots = MAX_BATCH_SLOTS.min(gpu.max_binding_bytes() / MOST_BYTES_PER_SLOT);
+    let mut targets = HashSet::with_capacity_and_hasher(jobs.len(), foldhash::fast::RandomState::default());
+    let mut rest = jobs;
+    std::iter::from_fn(move || {
+        let class = rest.first()?.class();
+        let (mut slots, mut buckets) = (0, 0);
+        let fits = |job: &&Job| {
+            slots += u64::from(tiles_for(job.slots()) * TILE);
+            buckets += buckets_for(job.slots());
+            // A structure that is listed twice is built twice, one build after the other.
+            job.class() == class && slots <= max_slots && buckets <= MAX_BATCH_BUCKETS && targets.insert(job.address)
+        };
+        let length = rest.iter().take_while(fits).count().max(1);
+        targets.clear();
+        Some(Batch::new(rest.split_off(..length)?, geometries))
+    })
 }
 
 impl<'a> Batch<'a> {
-    fn new(jobs: Vec<&'a Job<'a>>) -> Self {
+    pub fn new(jobs: &'a [Job], geometries: &'a [Geometry<'a>]) -> Self {
         let mut batch = Self {
             jobs,
-            spans: Vec::new(),
+            geometries,
+            style: jobs[0].style,
+            spans: Vec::with_capacity(jobs.len()),
             levels: Vec::new(),
-            geometries: Vec::new(),
+            geometry_slots: Vec::with_capacity(jobs.len()),
             bucket_total: 0,
             staged_total: 0,
         };
-        for index in 0..batch.jobs.len() {
-            batch.add_job(index);
-        }
+        jobs.iter().for_each(|job| batch.add_job(job));
         batch.levels.push(0..batch.tile_total());
         let leaf_slots = batch.tile_total() * TILE;
         let mut level = 0..batch.spans.len();
@@ -115,64 +91,87 @@ impl<'a> Batch<'a> {
             batch.levels.push(first_tile..batch.tile_total());
         }
         let bucket_shift = (batch.bucket_total - 1).leading_zeros();
-        let (tile_total, span_count) = (batch.tile_total(), batch.spans.len() as u32);
+        let span_count = batch.spans.len() as u32;
         for span in &mut batch.spans {
-            *span = Span { bucket_shift, leaf_slots, tile_total, span_count, ..*span };
+            (span.bucket_shift, span.leaf_slots, span.span_count) = (bucket_shift, leaf_slots, span_count);
         }
         batch
+    }
+
+    pub fn leaf_tiles(&self) -> u32 {
+        self.levels[0].end
     }
 
     pub fn tile_total(&self) -> u32 {
         self.spans.last().map_or(0, |span| span.first_tile + span.tile_count)
     }
 
-    fn add_job(&mut self, index: usize) {
-        let job = self.jobs[index];
-        let (count, first_geometry) = (job.count(), self.geometries.len() as u32);
-        let mut first_slot = self.tile_total() * TILE;
-        match &job.input {
-            Input::Instances { .. } => self.geometries.push(Geometry { first_slot, leaf_flags: 0 }),
-            Input::Geometries(geometries) => {
-                for geometry in geometries {
-                    let leaf_flags = if geometry.is_opaque { ANYRAY_LEAF_OPAQUE } else { 0 };
-                    self.geometries.push(Geometry { first_slot, leaf_flags });
-                    first_slot += geometry.count;
-                }
-            }
+    pub fn demand(&self) -> Demand {
+        Demand {
+            jobs: self.jobs.len() as u32,
+            leaf_slots: self.leaf_tiles() * TILE,
+            slots: self.tile_total() * TILE,
+            buckets: self.bucket_total,
+            staged: self.staged_total,
+            is_split: self.style.is_split,
         }
-        self.add_span(Span {
-            count,
-            job: index as u32,
+    }
+
+    /// The spans once triangles are split, when the first level's slots hold pieces and no longer primitives.
+    pub fn split_spans(&self) -> Vec<Span> {
+        let mut spans = self.spans.clone();
+        for (span, job) in spans.iter_mut().zip(self.jobs) {
+            (span.count, span.holds_pieces) = (job.slots(), 1);
+        }
+        spans
+    }
+
+    fn add_job(&mut self, job: &Job) {
+        let first_geometry = self.geometry_slots.len() as u32;
+        let mut first_slot = self.tile_total() * TILE;
+        for geometry in &self.geometries[job.geometries.clone()] {
+            let leaf_flags = if geometry.is_opaque { ANYRAY_LEAF_OPAQUE } else { 0 };
+            self.geometry_slots.push(GeometrySlots { first_slot, leaf_flags });
+            first_slot += geometry.count;
+        }
+        let span = Span {
+            count: job.count,
+            job: self.spans.len() as u32,
             kind: job.kind,
-            address: job.target.offset(),
-            first_block: first_block(job.kind, count.into()) as u32,
+            primitives: job.count,
+            first_leaf: self.tile_total() * TILE,
+            is_updatable: job.style.is_updatable.into(),
+            address: job.address,
+            first_block: first_block(job.kind, job.count.into()) as u32,
             first_staged: self.staged_total,
             first_geometry,
-            geometry_count: self.geometries.len() as u32 - first_geometry,
+            geometry_count: job.geometries.len() as u32,
             first_bucket: self.bucket_total,
-            bucket_count: buckets_for(count),
+            bucket_count: buckets_for(job.slots()),
             ..Span::default()
-        });
-        self.staged_total += max_nodes(count.into()) as u32;
-        self.bucket_total += buckets_for(count);
+        };
+        self.staged_total += max_nodes(job.slots().into()) as u32;
+        self.bucket_total += span.bucket_count;
+        self.add_span(span, job.slots());
     }
 
     fn add_span_above(&mut self, index: usize, leaf_slots: u32) {
         let below = self.spans[index];
         if below.survivors > 1 {
             self.spans[index].first_survivor = self.tile_total() * TILE - leaf_slots;
-            self.add_span(Span { count: below.tile_count * below.survivors, ..below });
+            let count = below.tile_count * below.survivors;
+            self.add_span(Span { count, ..below }, count);
         }
     }
 
     /// Gives `span` its tiles, and leaves the levels above it enough height to finish by halving.
-    fn add_span(&mut self, span: Span) {
-        let halvings = |count| if count > TILE { (TILE / survivors()).ilog2() } else { TILE.ilog2() };
+    fn add_span(&mut self, span: Span, slots: u32) {
+        let halvings = |count| if count > TILE { (TILE / SURVIVORS).ilog2() } else { TILE.ilog2() };
         self.spans.push(Span {
             first_tile: self.tile_total(),
-            tile_count: tiles_for(span.count),
-            survivors: if span.count > TILE { survivors() } else { 1 },
-            max_height: MAX_HEIGHT - level_counts(span.count).skip(1).map(halvings).sum::<u32>(),
+            tile_count: tiles_for(slots),
+            survivors: if slots > TILE { SURVIVORS } else { 1 },
+            max_height: MAX_HEIGHT - level_counts(slots).skip(1).map(halvings).sum::<u32>(),
             ..span
         });
     }

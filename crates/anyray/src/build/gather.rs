@@ -5,122 +5,128 @@ use std::collections::HashMap;
 use anyray_gpu::{Binding, Gpu, Plan, Shader};
 
 use super::{
-    Input,
     batch::Batch,
-    kernels::{self, TILE},
+    kernels::{self, Input, TILE},
 };
 use crate::{
-    Error, RawInstance,
-    format::ANYRAY_NONE,
-    geometry::{FORMAT_F32, Geometry, Region},
-    heap::{self, Heap},
+    Error, Geometry,
+    format::{ANYRAY_KIND_INSTANCES, ANYRAY_NONE},
+    geometry::{FORMAT_F32, Region},
+    heap::Heap,
+    tuning,
 };
 
-/// The part of a buffer that is bound: all of it, unless it is too large.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Window {
-    buffer: wgpu::Buffer,
-    start: u64,
-    size: u64,
+/// A buffer, and where its binding starts: at zero, unless the buffer is too large to be bound whole.
+type Window<'a> = (&'a wgpu::Buffer, u64);
+/// The windows onto the [`Geometry::regions`] of one dispatch.
+type Sources<'a> = [Option<Window<'a>>; 4];
+
+/// What a device can bind.
+#[derive(Clone, Copy)]
+struct Reach {
+    bytes: u64,
+    alignment: u64,
 }
 
-impl Window {
-    /// A window that shows `region`, and the region's offset in it.
-    fn onto(gpu: &Gpu, region: &Region) -> Result<(Self, u32), Error> {
-        let limit = gpu.max_binding_bytes().min(u32::MAX as u64 & !3);
-        let alignment = u64::from(gpu.device().limits().min_storage_buffer_offset_alignment);
+impl Reach {
+    fn of(gpu: &Gpu) -> Self {
+        let alignment = gpu.device().limits().min_storage_buffer_offset_alignment.into();
+        Self { bytes: gpu.max_binding_bytes().min(1 << 31), alignment }
+    }
+
+    /// A window that shows `region`, where the region starts in it, and the bytes from there on that may be read.
+    fn window<'a>(self, region: &Region<'a>) -> Result<(Window<'a>, u32, u32), Error> {
         let end = region.offset + region.size;
-        let start = if end <= limit { 0 } else { region.offset / alignment * alignment };
-        if end - start > limit {
-            return Err(anyray_gpu::Error::TooLarge { what: "a geometry", needed: end - start, limit }.into());
+        let start = if end <= self.bytes { 0 } else { region.offset / self.alignment * self.alignment };
+        if end - start > self.bytes {
+            return Err(
+                anyray_gpu::Error::TooLarge { what: "a geometry", needed: end - start, limit: self.bytes }.into()
+            );
         }
-        let size = (region.buffer.size() - start).min(limit) & !3;
-        Ok((Self { buffer: region.buffer.clone(), start, size }, (region.offset - start) as u32))
+        let room = (region.end.min(start + self.bytes) & !3).saturating_sub(region.offset);
+        Ok(((region.buffer, start), (region.offset - start) as u32, room as u32))
     }
 
-    fn binding(&self) -> Binding {
-        Binding::Buffer(self.buffer.clone(), self.start, wgpu::BufferSize::new(self.size))
+    fn binding(self, (buffer, start): Window<'_>) -> Binding {
+        Binding::Buffer(buffer.clone(), start, wgpu::BufferSize::new((buffer.size() - start).min(self.bytes) & !3))
+    }
+
+    fn locate<'a>(self, geometry: &Geometry<'a>) -> Result<(Sources<'a>, Input), Error> {
+        let (mut sources, mut offsets, mut rooms) = ([None; 4], [ANYRAY_NONE; 4], [0; 4]);
+        for (index, region) in geometry.regions().into_iter().enumerate() {
+            if let Some(region) = region.filter(|region| region.size > 0) {
+                let window;
+                (window, offsets[index], rooms[index]) = self.window(region)?;
+                sources[index] = Some(window);
+            }
+        }
+        let input = Input {
+            count: geometry.count,
+            kind: geometry.kind,
+            format: geometry.format,
+            item_offset: offsets[0],
+            item_room: rooms[0],
+            item_stride: geometry.item_stride,
+            item_bytes: geometry.item_bytes,
+            item_count: geometry.item_count,
+            index_offset: offsets[1],
+            index_room: rooms[1],
+            index_bytes: geometry.index_bytes,
+            transform_offset: offsets[2],
+            transform_room: rooms[2],
+            range_offset: offsets[3],
+            ..Input::default()
+        };
+        Ok((sources, input))
     }
 }
-
-/// The vertex, index and transform buffers of one dispatch.
-type Sources = [Option<Window>; 3];
 
 pub fn append(plan: &mut Plan, heap: &Heap, batch: &Batch<'_>, primitives: &wgpu::Buffer) -> Result<(), Error> {
-    let gpu = plan.gpu().clone();
-    let mut dispatches: HashMap<Sources, Vec<kernels::Input>> = HashMap::new();
-    let mut instance_dispatches: HashMap<Window, Vec<kernels::Input>> = HashMap::new();
+    let (gpu, reach) = (plan.gpu().clone(), Reach::of(plan.gpu()));
+    let mut dispatches: Vec<(Sources<'_>, Vec<Input>)> = Vec::new();
+    let (mut known, mut at) = (HashMap::new(), 0);
     for (job, span) in batch.jobs.iter().zip(&batch.spans) {
         let mut first_slot = span.first_tile * TILE;
-        match &job.input {
-            Input::Geometries(geometries) => {
-                for geometry in geometries.iter().filter(|geometry| geometry.count > 0) {
-                    let (sources, input) = locate(&gpu, geometry)?;
-                    let input = kernels::Input { first_slot, kind: job.kind, ..input };
-                    enlist(dispatches.entry(sources).or_default(), input);
-                    first_slot += geometry.count;
-                }
+        for geometry in batch.geometries[job.geometries.clone()].iter().filter(|geometry| geometry.count > 0) {
+            let (sources, input) = reach.locate(geometry)?;
+            // Neighbours mostly share their buffers, and comparing is quicker than hashing.
+            if dispatches.get(at).is_none_or(|(last, _)| *last != sources) {
+                at = *known.entry(sources).or_insert_with(|| {
+                    dispatches.push((sources, Vec::new()));
+                    dispatches.len() - 1
+                });
             }
-            &Input::Instances { ref buffer, offset, count } => {
-                let size = u64::from(count) * size_of::<RawInstance>() as u64;
-                let (window, offset) = Window::onto(&gpu, &Region { buffer: buffer.clone(), offset, size })?;
-                let (vertex_offset, address) = (offset, job.target.address());
-                let input = kernels::Input { first_slot, count, vertex_offset, address, ..Default::default() };
-                enlist(instance_dispatches.entry(window).or_default(), input);
-            }
+            let inputs = &mut dispatches[at].1;
+            let first_invocation = inputs.last().map_or(0, |last| last.first_invocation + last.count);
+            let (address, is_updatable) = (job.address, span.is_updatable);
+            inputs.push(Input { first_invocation, first_slot, address, is_updatable, ..input });
+            first_slot += geometry.count;
         }
     }
-    for (window, inputs) in instance_dispatches {
-        let pages = heap.buffers();
-        let shader =
-            Shader::new(&kernels::GATHER_INSTANCES).declare(heap::declarations(pages.len() as u32, 0, 4, true));
-        let bindings = [Binding::Unused, gpu.constant_array(&inputs).into(), window.binding(), primitives.into()];
-        plan.dispatch(shader, bindings.into_iter().chain(pages.into_iter().map(Binding::from)), workgroups(&inputs));
-    }
-    for (sources, inputs) in dispatches {
-        let is_aligned_f32 = |input: &kernels::Input| {
-            input.format == FORMAT_F32 && (input.vertex_offset | input.vertex_stride).is_multiple_of(4)
-        };
-        let shader = Shader::new(&kernels::GATHER).constant("ALIGNED_F32", inputs.iter().all(is_aligned_f32));
+    for (sources, mut inputs) in dispatches {
+        inputs[0].input_count = inputs.len() as u32;
+        let workgroups = inputs.iter().map(|input| input.count).sum::<u32>().div_ceil(TILE);
         let table = Binding::from(gpu.constant_array(&inputs));
         // A buffer that no geometry has is never read, so any other can stand in for it.
-        let [vertices, indices, transforms] =
-            sources.map(|window| window.map_or(table.clone(), |window| window.binding()));
-        let bindings = [Binding::Unused, table, vertices, indices, transforms, primitives.into()];
-        plan.dispatch(shader, bindings, workgroups(&inputs));
+        let [items, indices, transforms, ranges] =
+            sources.map(|window| window.map_or(table.clone(), |window| reach.binding(window)));
+        let mut bindings = vec![Binding::Unused, table, items, indices, ranges, primitives.into()];
+        let shader = if inputs[0].kind == ANYRAY_KIND_INSTANCES {
+            let declarations = heap.layout.declarations(0, bindings.len() as u32, true);
+            bindings.extend(heap.bindings());
+            Shader::new(&kernels::GATHER_INSTANCES)
+                .declare(declarations)
+                .constant("TUNE_DEEP", tuning::int("DEEP", 1) == 1)
+        } else {
+            bindings.push(transforms);
+            Shader::new(&kernels::GATHER).constant("ALIGNED_F32", inputs.iter().all(is_aligned_f32))
+        };
+        plan.dispatch(shader, bindings, workgroups);
     }
     Ok(())
 }
 
-/// Adds `input` to a dispatch's table, with the invocations after those of the others.
-fn enlist(inputs: &mut Vec<kernels::Input>, input: kernels::Input) {
-    let first_invocation = inputs.last().map_or(0, |last| last.first_invocation + last.count);
-    inputs.push(kernels::Input { first_invocation, ..input });
-    inputs[0].input_count = inputs.len() as u32;
-}
-
-fn workgroups(inputs: &[kernels::Input]) -> u32 {
-    inputs.iter().map(|input| input.count).sum::<u32>().div_ceil(TILE)
-}
-
-fn locate(gpu: &Gpu, geometry: &Geometry) -> Result<(Sources, kernels::Input), Error> {
-    let window = |region: Option<&Region>| match region.filter(|region| region.size > 0) {
-        Some(region) => Window::onto(gpu, region).map(|(window, offset)| (Some(window), offset)),
-        None => Ok((None, ANYRAY_NONE)),
-    };
-    let (vertices, vertex_offset) = window(Some(&geometry.vertices))?;
-    let (indices, index_offset) = window(geometry.indices.as_ref().map(|(region, _)| region))?;
-    let (transforms, transform_offset) = window(geometry.transform.as_ref())?;
-    let input = kernels::Input {
-        count: geometry.count,
-        format: geometry.format,
-        vertex_offset,
-        vertex_stride: geometry.vertex_stride,
-        vertex_count: geometry.vertex_count,
-        index_offset,
-        index_bytes: geometry.indices.as_ref().map_or(0, |&(_, bytes)| bytes),
-        transform_offset,
-        ..Default::default()
-    };
-    Ok(([vertices, indices, transforms], input))
+fn is_aligned_f32(input: &Input) -> bool {
+    let may_move_by_bytes = input.range_offset != ANYRAY_NONE && input.index_bytes == 0;
+    input.format == FORMAT_F32 && (input.item_offset | input.item_stride).is_multiple_of(4) && !may_move_by_bytes
 }

@@ -3,7 +3,7 @@
 use anyray_gpu::{Module, WORKGROUP_INDEX, wgsl_consts, wgsl_struct};
 
 use crate::{
-    format::{ANYRAY_MAX_DEPTH, BASICS, RECORDS},
+    format::{ANYRAY_MAX_DEPTH, BASICS, CELLS, RECORDS},
     geometry::POSITION_FORMATS,
 };
 
@@ -15,7 +15,7 @@ wgsl_consts! {
     pub const LEAST_BUCKETS: u32 = 4;
     /// The greatest height of the binary tree.
     pub const MAX_HEIGHT: u32 = 3 * ANYRAY_MAX_DEPTH;
-    pub const COUNTERS_PER_JOB: u32 = 4;
+    pub const COUNTERS_PER_JOB: u32 = 7;
 }
 
 wgsl_struct! {
@@ -33,7 +33,13 @@ wgsl_struct! {
 
         pub job: u32,
         pub kind: u32,
-        /// The structure's address in its page, and its first record that may hold children.
+        /// The primitives that it was given, and the slot of the first.
+        pub primitives: u32,
+        pub first_leaf: u32,
+        pub is_updatable: u32,
+        /// Whether the first level's slots hold the pieces of split leaves.
+        pub holds_pieces: u32,
+        /// The structure's address, and its first record that may hold children.
         pub address: u32,
         pub first_block: u32,
         pub first_staged: u32,
@@ -45,12 +51,10 @@ wgsl_struct! {
         /// These are the same in every span of a batch.
         pub bucket_shift: u32,
         pub leaf_slots: u32,
-        pub tile_total: u32,
         pub span_count: u32,
-        pub unused: u32,
     }
 
-    pub struct Geometry {
+    pub struct GeometrySlots {
         pub first_slot: u32,
         pub leaf_flags: u32,
     }
@@ -63,16 +67,24 @@ wgsl_struct! {
         pub count: u32,
         pub kind: u32,
         pub format: u32,
-        pub vertex_offset: u32,
-        pub vertex_stride: u32,
-        pub vertex_count: u32,
+        /// Items are vertices, boxes or instances. A room is the bytes from an offset on that may be read.
+        pub item_offset: u32,
+        pub item_room: u32,
+        pub item_stride: u32,
+        pub item_bytes: u32,
+        pub item_count: u32,
         pub index_offset: u32,
+        pub index_room: u32,
         /// 0 without indices.
         pub index_bytes: u32,
         /// `ANYRAY_NONE` without a transform.
         pub transform_offset: u32,
-        /// For instances, which start at `vertex_offset`: their top level's address among all pages.
+        pub transform_room: u32,
+        /// `ANYRAY_NONE` without a range.
+        pub range_offset: u32,
+        /// Its structure's.
         pub address: u32,
+        pub is_updatable: u32,
     }
 }
 
@@ -83,24 +95,48 @@ macro_rules! modules {
     )*};
 }
 
+static LEAF_TILES: Module = Module::new("leaf_tiles", &[&EACH_TILE], "const EVERY_LEVEL = false;");
+static ALL_TILES: Module = Module::new("all_tiles", &[&EACH_TILE], "const EVERY_LEVEL = true;");
+
 modules! {
     COMMON = "common", [&BASICS, &SIZES, &WORKGROUP_INDEX, Span::WGSL];
-    GEOMETRIES = "geometries", [Geometry::WGSL];
+    EACH_TILE = "each_tile", [&COMMON];
+    GEOMETRIES = "geometries", [GeometrySlots::WGSL];
     TILE_SET = "tile_set", [];
-    FIND_INPUT = "find_input", [Input::WGSL];
-    INPUTS = "inputs", [&POSITION_FORMATS, &FIND_INPUT];
+    INPUT = "input", [&COMMON, Input::WGSL];
+    POSITIONS = "positions", [&POSITION_FORMATS];
     INVERSE = "inverse", [];
     MORTON = "morton", [];
+    SOURCES = "sources", [];
+    PLANES = "planes", [&CELLS];
+    SUM = "sum", [];
     BINARY = "binary", [];
     QUANTISE = "quantise", [];
-    LEAF_RECORDS = "leaf_records", [&RECORDS, &INVERSE];
+    CODES = "codes", [];
+    STORE = "store", [];
+    LEAF_RECORDS = "leaf_records", [&RECORDS, &INVERSE, &GEOMETRIES, &SOURCES, &STORE];
+    TABLES = "tables", [];
+    RUNS = "runs", [];
 
-    pub GATHER = "gather", [&COMMON, &INPUTS];
-    pub GATHER_INSTANCES = "gather_instances", [&COMMON, &INVERSE, &FIND_INPUT];
+    pub GATHER = "gather", [&INPUT, &POSITIONS];
+    pub GATHER_INSTANCES = "gather_instances", [&INPUT, &INVERSE];
     pub SAMPLE = "sample", [&COMMON, &MORTON];
-    pub KEYS = "keys", [&COMMON, &MORTON];
-    pub PAIR = "pair", [&COMMON, &GEOMETRIES, &TILE_SET];
+    pub KEYS = "keys", [&LEAF_TILES, &MORTON];
+    pub PAIR = "pair", [&LEAF_TILES, &GEOMETRIES, &SOURCES, &TILE_SET];
+
+    pub WEIGH = "weigh", [&LEAF_TILES, &SOURCES, &PLANES, &SUM];
+    pub BUDGET = "budget", [&COMMON, &SUM];
+    pub ALLOT = "allot", [&LEAF_TILES];
+    pub CLIP = "clip", [&LEAF_TILES, &SOURCES, &PLANES];
+    pub ARRANGE = "arrange", [&LEAF_TILES];
+
     pub CLUSTER = "cluster", [&COMMON, &BINARY, &TILE_SET];
-    pub COLLAPSE = "collapse", [&COMMON, &BINARY, &QUANTISE];
-    pub EMIT = "emit", [&COMMON, &GEOMETRIES, &LEAF_RECORDS];
+    pub COLLAPSE = "collapse", [&COMMON, &BINARY, &QUANTISE, &CODES];
+    pub EMIT_NODES = "emit_nodes", [&ALL_TILES, &STORE, &TABLES];
+    pub EMIT_LEAVES = "emit_leaves", [&LEAF_TILES, &LEAF_RECORDS];
+
+    pub TABULATE = "tabulate", [&ALL_TILES, &BINARY, &TABLES];
+    pub REFIT_LEAVES = "refit_leaves", [&LEAF_TILES, &LEAF_RECORDS, &TABLES, &RUNS];
+    pub REFIT_RUNS = "refit_runs", [&COMMON, &RUNS];
+    pub REFIT_NODES = "refit_nodes", [&LEAF_TILES, &TABLES, &RUNS, &QUANTISE, &CODES];
 }

@@ -44,7 +44,7 @@ impl Lowered {
             max_recursion_depth,
             launch_group: layout.map(|layout| layout.bind_group_layouts.len() as u32),
         };
-        let library: &dyn Fn(u32) -> String = &library(gpu.tiers(), context.heap.page_count());
+        let library: &dyn Fn(u32) -> String = &library(gpu.tiers(), context.heap.layout);
         let shader = stages.lower((context.path == Path::Software).then_some(library))?;
         let own_groups = device.limits().max_bind_groups.saturating_sub(1);
         Error::check_limit("the number of bind groups of a lowered pipeline", shader.launch_group, own_groups)?;

@@ -158,7 +158,7 @@ impl Scene {
         if builds.len() + refits.len() > 0 {
             self.gpu().submit(|encoder| {
                 self.context.build_acceleration_structures(encoder, &builds, [])?;
-                self.context.build_acceleration_structures(encoder, &refits, [])
+                self.context.refit_acceleration_structures(encoder, &refits, [])
             })?;
         }
         self.meshes.iter_mut().for_each(|mesh| mesh.pending = None);

@@ -9,7 +9,7 @@ use super::{
     bounds::Bounds,
     parallel::{self, ITEMS_PER_PIECE},
 };
-use crate::{Context, Error, RawInstance, Tlas, format::ANYRAY_ID_MASK, tlas::IDENTITY};
+use crate::{BuildEntry, Context, Error, Geometry, Mode, RawInstance, Tlas, format::ANYRAY_ID_MASK, tlas::IDENTITY};
 
 /// A placed mesh. One whose transform is singular or not finite is never hit.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -155,9 +155,15 @@ impl Scene {
         }
         parallel::write(self.gpu(), (&self.instance_buffer, 0), &members, |&index| self.raw_instance(index));
         let changed = self.worlds.iter().filter(|world| world.has_changed);
-        let tlases: Vec<_> = changed.map(|world| (&world.tlas, world.members.len() as u32)).collect();
-        let instances = self.instance_buffer.slice(..);
-        self.gpu().submit(|encoder| self.context.build_tlases_from_buffer(encoder, &tlases, instances))?;
+        let (mut entries, mut offset) = (Vec::new(), 0);
+        for World { tlas, members, .. } in changed {
+            entries.push(BuildEntry::Tlas(
+                tlas,
+                Geometry::instances(self.instance_buffer.slice(offset..), members.len() as u32)?,
+            ));
+            offset += (members.len() * size_of::<RawInstance>()) as u64;
+        }
+        self.gpu().submit(|encoder| self.context.build_from_buffers(encoder, Mode::Build, entries))?;
         self.worlds.iter_mut().for_each(|world| world.has_changed = false);
         self.traversal_flags = self.worlds.iter().fold(u32::MAX, |flags, world| flags & world.tlas.traversal_flags());
         Ok(())

@@ -27,6 +27,8 @@ struct AnyrayLeafIds {
     // The triangle's vertex k is the caller's vertex (k + rotation) % 3.
     rotation: u32,
     is_opaque: bool,
+    // The part of it that this record stands for, as cells.wgsl has it.
+    cell: u32,
 }
 
 fn anyray_load_leaf_ids(address: u32, is_second: bool) -> AnyrayLeafIds {
@@ -36,6 +38,7 @@ fn anyray_load_leaf_ids(address: u32, is_second: bool) -> AnyrayLeafIds {
         row.z & ANYRAY_ID_MASK,
         (row.z >> (ANYRAY_LEAF_ROTATION_SHIFT + 2u * u32(is_second))) & 3u,
         (row.z & ANYRAY_LEAF_OPAQUE) != 0u,
+        row.w,
     );
 }
 

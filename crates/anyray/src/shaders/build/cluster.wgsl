@@ -32,16 +32,15 @@ const HEIGHT_SHIFT = 13u;
 const IMPOSSIBLE = 0x1p126f;
 const MAX_COST = 0x1p120f;
 // After this many rounds, neighbours merge whatever their distance, which bounds the time on a chain of ever larger gaps.
-const MAX_FREE_ROUNDS = TUNE_FREE_ROUNDS;
-// The low bits of an offer: twice the gap, plus one for a neighbour that is ahead.
+const MAX_FREE_ROUNDS = 48u;
+// An offer is the area that two clusters would have. Its low bits are twice the gap, plus one for a neighbour that is ahead.
 const OFFER_MASK = (4u << firstLeadingBit(RADIUS)) - 1u;
 
 var<workgroup> lows: array<vec4f, TILE>;
 var<workgroup> highs: array<vec2f, TILE>;
 var<workgroup> first_costs: array<vec4u, TILE>;
 var<workgroup> last_costs: array<vec4u, TILE>;
-// Each cluster's best offer: the area that it would have with a neighbour, and which neighbour that is.
-var<workgroup> offers: array<atomic<u32>, TILE>;
+var<workgroup> choices: array<u32, TILE>;
 var<workgroup> tallest: atomic<u32>;
 var<workgroup> remaining: u32;
 
@@ -70,7 +69,6 @@ fn put_cluster(place: u32, cluster: Cluster) {
     highs[place] = cluster.bounds.high.yz;
     first_costs[place] = pack_costs(cluster)[0];
     last_costs[place] = pack_costs(cluster)[1];
-    atomicStore(&offers[place], ANYRAY_NONE);
 }
 
 // The cluster that a slot starts with, whose tag is ANYRAY_NONE if there is none.
@@ -98,27 +96,22 @@ fn id_of(span: Span, tile: u32, tag: u32) -> u32 {
     return survivors[slot - span.leaf_slots].box.low.w;
 }
 
-// Offers this cluster to those ahead of it. Both ends of a pair rank it alike, so the closest pair of all is mutual.
-// Ties favour place ^ 1, so that a run of equal boxes halves in each round.
-fn make_offers(place: u32, own: Bounds, count: u32) {
-    // With no branch and no atomic among them, the areas are worked out side by side.
-    var made: array<u32, RADIUS>;
-    for (var gap = 1u; gap <= RADIUS; gap++) {
-        let area = bitcast<u32>(half_area(join(own, bounds_at((place + gap) % TILE)))) & (0x7fffffffu - OFFER_MASK);
-        made[gap - 1u] = select(ANYRAY_NONE, area | (2u * select(gap, place & 1u, gap == 1u)), place + gap < count);
-    }
-    var best = ANYRAY_NONE;
-    for (var gap = 1u; gap <= RADIUS; gap++) {
-        atomicMin(&offers[(place + gap) % TILE], made[gap - 1u]);
-        best = min(best, made[gap - 1u]);
-    }
-    atomicMin(&offers[place], best | 1u);
+// A place that is out of range has wrapped round, or is past `count`.
+fn offer_of(own: Bounds, other: u32, count: u32, rank: u32) -> u32 {
+    let area = bitcast<u32>(half_area(join(own, bounds_at(min(other, TILE - 1u))))) & (0x7fffffffu - OFFER_MASK);
+    return select(ANYRAY_NONE, area | rank, other < count);
 }
 
-fn nearest_to(place: u32) -> u32 {
-    let offer = atomicLoad(&offers[place]);
-    let gap = max((offer & OFFER_MASK) >> 1u, 1u);
-    return select(place - gap, place + gap, (offer & 1u) != 0u);
+// Both ends of a pair rank it alike, so the closest pair of all is mutual. Ties favour place ^ 1, so that a run of equal
+// boxes halves in each round.
+fn nearest_to(place: u32, own: Bounds, count: u32) -> u32 {
+    let is_odd = place & 1u;
+    var best = min(offer_of(own, place - 1u, count, 2u - 2u * is_odd), offer_of(own, place + 1u, count, 2u * is_odd + 1u));
+    for (var gap = 2u; gap <= RADIUS; gap++) {
+        best = min(best, min(offer_of(own, place - gap, count, 2u * gap), offer_of(own, place + gap, count, 2u * gap + 1u)));
+    }
+    let gap = max((best & OFFER_MASK) >> 1u, 1u);
+    return select(place - gap, place + gap, (best & 1u) != 0u);
 }
 
 // Makes the inner node at `slot` of the tile.
@@ -216,26 +209,20 @@ fn main(
         let halvings = 32u - countLeadingZeros((count - 1u) >> firstLeadingBit(span.survivors));
         let is_forced = atomicLoad(&tallest) + halvings >= span.max_height || round >= MAX_FREE_ROUNDS;
         clear_tile_set(lane);
+        var nearest = lane ^ 1u;
         if lane < count {
-            own = cluster_at(lane);
             if !is_forced {
-                make_offers(lane, own.bounds, count);
+                nearest = nearest_to(lane, bounds_at(lane), count);
             }
+            choices[lane] = nearest;
         }
         workgroupBarrier();
-        var partner = lane;
-        var right: Cluster;
-        if lane < count {
-            let nearest = select(nearest_to(lane), lane ^ 1u, is_forced);
-            if nearest < count && (is_forced || nearest_to(nearest) == lane) {
-                partner = nearest;
-            }
-            if partner < lane {
-                toggle_in_tile_set(lane);
-            } else if partner > lane {
-                right = cluster_at(partner);
-            }
+        let partner = select(lane, nearest, (max(lane, nearest) < count) & (choices[nearest] == lane));
+        if partner < lane {
+            toggle_in_tile_set(lane);
         }
+        own = cluster_at(lane);
+        let right = cluster_at(partner);
         workgroupBarrier();
         if lane < count && partner >= lane {
             let gone = ranks_in_tile_set(vec2u(lane, partner));

@@ -14,8 +14,6 @@
 // The tiles of this dispatch. Those after them are done.
 @group(0) @binding(7) var<uniform> tiles: vec2u;
 
-const NODES_AT_ONCE = TILE / 8u;
-
 // For each of the tile's wide nodes: its lane, whether its shares are even, and its block's offset.
 var<workgroup> wide_nodes: array<u32, TILE>;
 var<workgroup> wide_count: atomic<u32>;
@@ -26,8 +24,6 @@ var<workgroup> reserved: vec4u;
 var<workgroup> centres: array<vec4f, TILE>;
 // For each node and round of halving, the children that went to the high side.
 var<workgroup> high_sides: array<atomic<u32>, 3u * NODES_AT_ONCE>;
-// For each node, its twelve words of planes and a bit for each slot that holds a node.
-var<workgroup> words: array<atomic<u32>, 13u * NODES_AT_ONCE>;
 
 struct Role {
     is_wide: bool,
@@ -75,7 +71,7 @@ fn role_of(slot: u32, leaf_slots: u32) -> Role {
     var node = inner_at(top);
     var role = take_role(Role(false, false, 1u, ANYRAY_MAX_DEPTH), 1u, node.plan);
     if top >= tiles.y * TILE {
-        role = unpack_role(places[leaf_slots + top].role);
+        role = unpack_role(places[leaf_slots + top].detail);
     }
     for (; length > 0u; length--) {
         let left = left_share(node.plan, role.slots, role.is_even);
@@ -139,13 +135,8 @@ fn choose_slot(lane: u32, count: u32, centre: vec3f, size: vec3f) -> u32 {
     return firstTrailingBit(slots);
 }
 
-fn load_word(node: u32, word: u32) -> u32 {
-    return atomicLoad(&words[13u * node + word]);
-}
-
 // Does the tile's wide node `wide`, if there is one, with the eight lanes that `lane` is among.
 fn write_node(span: Span, tile: u32, lane: u32, wide: u32, reserve: vec4u) {
-    let node = lane >> 3u;
     let index = lane & 7u;
     let exists = wide < reserve.x;
     let entry = select(0u, wide_nodes[wide], exists);
@@ -160,29 +151,21 @@ fn write_node(span: Span, tile: u32, lane: u32, wide: u32, reserve: vec4u) {
         child = find_child(inner, count, index, (entry & 0x100u) != 0u, span.leaf_slots);
     }
     let bounds = bounds_in(boxes[child]);
-    for (var word = index; word < 13u; word += 8u) {
-        atomicStore(&words[13u * node + word], 0u);
-    }
     let child_slot = choose_slot(lane, count, centre_of(bounds), own.high - own.low);
     let grid = fit_grid(own);
     if index < count {
         places[child].address = block + child_slot;
-        let codes = quantise(grid, bounds);
-        for (var axis = 0u; axis < 3u; axis++) {
-            atomicOr(&words[13u * node + 4u * axis + (child_slot & 3u)], codes[axis] << (4u * (child_slot & 4u)));
-        }
-        atomicOr(&words[13u * node + 12u], u32(child >= span.leaf_slots) << child_slot);
+        put_codes(lane - index + child_slot, vec4u(quantise(grid, bounds), u32(child >= span.leaf_slots) << child_slot));
+    } else {
+        put_codes(lane, vec4u());
     }
     workgroupBarrier();
     if exists && index < 4u {
-        let link = (block << ANYRAY_LINK_SHIFT) | select(count, ANYRAY_LINK_FULL | load_word(node, 12u), is_full);
-        let first = 4u * (max(index, 1u) - 1u);
-        let planes = vec4u(
-            load_word(node, first), load_word(node, first + 1u), load_word(node, first + 2u), load_word(node, first + 3u),
-        );
-        staged[4u * (reserve.w + wide) + index] = select(planes, vec4u(grid, link), index == 0u);
+        let row = code_row(lane, (index + 3u) % 4u);
+        let nodes = row.x | row.y | row.z | row.w;
+        let link = (block << ANYRAY_LINK_SHIFT) | select(count, ANYRAY_LINK_FULL | ((nodes | (nodes >> 16u)) & 0xffu), is_full);
+        staged[4u * (reserve.w + wide) + index] = select(row, vec4u(grid, link), index == 0u);
     }
-    workgroupBarrier();
 }
 
 @compute @workgroup_size(TILE)
@@ -208,7 +191,7 @@ fn main(
     var wide = ANYRAY_NONE;
     if inner.plan != 0u {
         let role = role_of(slot, span.leaf_slots);
-        places[span.leaf_slots + slot].role = pack_role(role);
+        places[span.leaf_slots + slot].detail = pack_role(role);
         if role.is_wide {
             let leaves = leaves_of(inner.plan);
             let offset = atomicAdd(&records[u32(leaves <= 8u)], min(leaves, 8u));

@@ -18,11 +18,7 @@ fn span_of(tile: u32) -> Span {
     return spans[low];
 }
 
-fn is_spare(span: Span, tile: u32) -> bool {
-    return tile >= span.first_tile + span.tile_count;
-}
-
-// Three vertices, or a box as (low, high, low). Equal names promise equal vertices, unless they are hashes.
+// Three vertices, or a box as (low, high, low). A vertex's name is its index, or a hash of its position.
 struct Primitive {
     a: vec3f,
     a_name: u32,
@@ -92,6 +88,10 @@ fn make_box(bounds: Bounds, words: vec2u) -> Box {
     return Box(vec4u(bitcast<vec3u>(bounds.low), words.x), vec4u(bitcast<vec3u>(bounds.high), words.y));
 }
 
+fn words_in(box: Box) -> vec2u {
+    return vec2u(box.low.w, box.high.w);
+}
+
 fn bounds_in(box: Box) -> Bounds {
     return Bounds(bitcast<vec3f>(box.low.xyz), bitcast<vec3f>(box.high.xyz));
 }
@@ -103,7 +103,10 @@ const SOURCE_SLOT_MASK = (1u << SOURCE_ROTATION_SHIFT) - 1u;
 const NEXT_RECORD = 0u;
 const NEXT_STAGED = 1u;
 const DROPPED_COUNT = 2u;
-const ROOT_ID = 3u;
+const ABSENT_COUNT = 3u;
+const ROOT_ID = 4u;
+const NEXT_PIECE = 5u;
+const CUTS_PER_WEIGHT = 6u;
 
 fn counter(span: Span, which: u32) -> u32 {
     return span.job * COUNTERS_PER_JOB + which;
@@ -128,6 +131,6 @@ fn from_ordered(v: vec3u) -> vec3f {
 struct Place {
     address: u32,
     staged: u32,
-    // An inner node's Role, for the nodes under it that a later dispatch collapses.
-    role: u32,
+    // A piece's cell, or an inner node's Role, for the nodes under it that a later dispatch collapses.
+    detail: u32,
 }

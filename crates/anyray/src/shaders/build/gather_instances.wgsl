@@ -1,9 +1,5 @@
 // Copies each instance's placement into its top level, and its world bounds into `primitives`.
-// `instances` is in DXR's layout, with a bottom level's address in place of its pointer.
-
-@group(0) @binding(1) var<storage> inputs: array<Input>;
-@group(0) @binding(2) var<storage> instances: array<u32>;
-@group(0) @binding(3) var<storage, read_write> primitives: array<PrimitiveRows>;
+// `items` are in DXR's layout, with a bottom level's address in place of its pointer.
 
 // World bounds grow by this share of the terms that make them, which covers rounding here and in the inverse.
 const BOUNDS_PADDING = 0x1p-19f;
@@ -11,8 +7,8 @@ const BOUNDS_PADDING = 0x1p-19f;
 const FAR_ERROR = 0x1p-11f;
 
 fn instance_row(input: Input, index: u32, row: u32) -> vec4u {
-    let at = input.vertex_offset / 4u + 16u * index + 4u * row;
-    return vec4u(instances[at], instances[at + 1u], instances[at + 2u], instances[at + 3u]);
+    let at = input.item_offset / 4u + 16u * index + 4u * row;
+    return vec4u(items[at], items[at + 1u], items[at + 2u], items[at + 3u]);
 }
 
 fn magnitudes(m: mat4x3f) -> mat4x3f {
@@ -45,8 +41,8 @@ fn turn_slots(transform: mat4x3f, node: u32, slots: u32) -> Bounds {
 // A turned box is loose, so this turns the boxes two levels down, which follow the shape more closely.
 fn world_bounds(transform: mat4x3f, structure: u32, whole: Bounds, drift: vec3f) -> Bounds {
     let link = anyray_heap_row(structure, 0u).w;
-    var parts = turn_slots(transform, structure, anyray_link_leaves(link));
-    for (var left = anyray_link_nodes(link); left != 0u; left &= left - 1u) {
+    var parts = turn_slots(transform, structure, anyray_link_leaves(link) | select(anyray_link_nodes(link), 0u, TUNE_DEEP));
+    for (var left = select(0u, anyray_link_nodes(link), TUNE_DEEP); left != 0u; left &= left - 1u) {
         let child = structure + anyray_link_block(link) + firstTrailingBit(left);
         let child_link = anyray_heap_row(child, 0u).w;
         parts = join(parts, turn_slots(transform, child, anyray_link_leaves(child_link) | anyray_link_nodes(child_link)));
@@ -64,9 +60,13 @@ fn origin_drift(transform: mat4x3f) -> vec3f {
     return anyray_turn(magnitudes(invert(transform)), abs(transform[3])) * 0x1p-21f;
 }
 
-fn gather_instance(input: Input, index: u32) -> Primitive {
-    let rows = array(instance_row(input, index, 0u), instance_row(input, index, 1u), instance_row(input, index, 2u));
-    let ids = instance_row(input, index, 3u);
+fn read_primitive(input: Input, index: u32) -> Primitive {
+    let item = read_index(input, index);
+    if item >= input.item_count {
+        return inactive_primitive(DROPPED);
+    }
+    let rows = array(instance_row(input, item, 0u), instance_row(input, item, 1u), instance_row(input, item, 2u));
+    let ids = instance_row(input, item, 3u);
     let structure = ids.z;
     let low = anyray_heap_row(structure + ANYRAY_HEADER, 0u);
     let high = anyray_heap_row(structure + ANYRAY_HEADER, 1u);
@@ -94,18 +94,4 @@ fn gather_instance(input: Input, index: u32) -> Primitive {
         return inactive_primitive(DROPPED);
     }
     return Primitive(bounds.low, 0u, bounds.high, 0u, bounds.low, 0u);
-}
-
-@compute @workgroup_size(TILE)
-fn main(
-    @builtin(workgroup_id) id: vec3u,
-    @builtin(num_workgroups) counts: vec3u,
-    @builtin(local_invocation_index) lane: u32,
-) {
-    let invocation = workgroup_index(id, counts) * TILE + lane;
-    let input = input_of(invocation);
-    let index = invocation - input.first_invocation;
-    if index < input.count {
-        primitives[input.first_slot + index] = pack_primitive(gather_instance(input, index));
-    }
 }

@@ -38,21 +38,11 @@ fn key_of(span: Span, code: vec2u) -> u32 {
     return (bucket << span.bucket_shift) | select(small, (1u << span.bucket_shift) - 1u - small, is_near_above);
 }
 
-@compute @workgroup_size(TILE)
-fn main(
-    @builtin(workgroup_id) id: vec3u,
-    @builtin(num_workgroups) counts: vec3u,
-    @builtin(local_invocation_index) lane: u32,
-) {
-    let tile = workgroup_index(id, counts);
-    let span = span_of(tile);
-    if tile >= span.leaf_slots / TILE {
-        return;
-    }
+fn do_tile(span: Span, tile: u32, lane: u32) {
     let slot = tile * TILE + lane;
     var key = ((span.first_bucket + span.bucket_count) << span.bucket_shift) - 1u;
     let primitive = unpack_primitive(primitives[slot]);
-    if slot - span.first_tile * TILE < span.count && is_active(primitive) {
+    if slot - span.first_leaf < span.count && is_active(primitive) {
         key = key_of(span, morton_code(centre_of(bounds_of(primitive)), pivots[span.job].xyz));
     }
     keys[slot] = key;

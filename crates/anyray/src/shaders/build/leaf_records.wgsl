@@ -1,27 +1,5 @@
 // The records of leaves, as records.wgsl reads them.
 
-alias Record = array<vec4u, 4>;
-
-// The vertices from `rotation` on.
-fn rotate(primitive: Primitive, rotation: u32) -> mat3x3f {
-    let once = rotation == 1u;
-    let twice = rotation == 2u;
-    let p = primitive;
-    return mat3x3f(
-        select(select(p.a, p.b, once), p.c, twice),
-        select(select(p.b, p.c, once), p.a, twice),
-        select(select(p.c, p.a, once), p.b, twice),
-    );
-}
-
-// A box is stored as the triangle (low, high, low). `apex` is the second triangle's last vertex, or all ANYRAY_NONE.
-fn pair_record(first: mat3x3f, apex: vec3u, ids: vec4u) -> Record {
-    return Record(
-        vec4u(bitcast<vec3u>(first[0]), apex.x), vec4u(bitcast<vec3u>(first[1]), apex.y),
-        vec4u(bitcast<vec3u>(first[2]), apex.z), ids,
-    );
-}
-
 fn instance_record(placement: u32) -> Record {
     let transform = anyray_load_matrix(placement);
     var inverse = invert(transform);
@@ -32,9 +10,24 @@ fn instance_record(placement: u32) -> Record {
     return Record(bitcast<vec4u>(rows[0]), bitcast<vec4u>(rows[1]), bitcast<vec4u>(rows[2]), anyray_heap_row(placement, 3u));
 }
 
-fn store_record(address: u32, record: Record) {
-    anyray_heap_store(address, 0u, record[0]);
-    anyray_heap_store(address, 1u, record[1]);
-    anyray_heap_store(address, 2u, record[2]);
-    anyray_heap_store(address, 3u, record[3]);
+// A box is stored as the triangle (low, high, low).
+fn leaf_record(span: Span, sources: vec2u, cell: u32) -> Record {
+    let slots = sources & vec2u(SOURCE_SLOT_MASK);
+    let index = geometry_index(span, slots.x);
+    let geometry = geometries[span.first_geometry + index];
+    let indices = slots - geometry.first_slot;
+    if span.kind == ANYRAY_KIND_INSTANCES {
+        return instance_record(span.address + ANYRAY_FIRST_BLOCK + indices.x);
+    }
+    let is_single = sources.y == ANYRAY_NONE;
+    let corners = corners_of(sources);
+    let apex = select(bitcast<vec3u>(corners[3]), vec3u(ANYRAY_NONE), is_single);
+    let rotations = sources >> vec2u(SOURCE_ROTATION_SHIFT);
+    let flags = geometry.leaf_flags | ((rotations.x | select(rotations.y << 2u, 0u, is_single)) << ANYRAY_LEAF_ROTATION_SHIFT);
+    return Record(
+        vec4u(bitcast<vec3u>(corners[0]), apex.x),
+        vec4u(bitcast<vec3u>(corners[1]), apex.y),
+        vec4u(bitcast<vec3u>(corners[2]), apex.z),
+        vec4u(indices.x, select(indices.y, ANYRAY_NONE, is_single), index | flags, cell),
+    );
 }

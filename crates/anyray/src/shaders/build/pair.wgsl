@@ -4,7 +4,7 @@
 
 @group(0) @binding(1) var<storage> primitives: array<PrimitiveRows>;
 @group(0) @binding(2) var<storage> order: array<u32>;
-@group(0) @binding(3) var<storage> geometries: array<Geometry>;
+@group(0) @binding(3) var<storage> geometries: array<GeometrySlots>;
 @group(0) @binding(4) var<storage, read_write> boxes: array<Box>;
 @group(0) @binding(5) var<storage, read_write> counters: array<atomic<u32>>;
 
@@ -13,9 +13,9 @@ const TABLE_SIZE = 4u * TILE;
 // An edge is a lane and the corner that it starts at.
 const EDGE_BITS = 10u;
 const EDGE_MASK = (1u << EDGE_BITS) - 1u;
-const MATCHING_ROUNDS = TUNE_MATCHING_ROUNDS;
+const MATCHING_ROUNDS = 2u;
 // A pair costs one test, as a single triangle does, so it pays while its box is not much larger than the two apart.
-const MAX_AREA_RATIO = TUNE_MAX_AREA_RATIO;
+const MAX_AREA_RATIO = 1.25;
 
 var<workgroup> corners: array<f32, 9u * TILE>;
 var<workgroup> geometry_of: array<u32, TILE>;
@@ -89,12 +89,19 @@ fn make_offer(lane: u32, which: u32, other: u32, bounds: Bounds) -> u32 {
     return (u32(together / max(apart, 0x1p-120f) * 0x1p16f) << EDGE_BITS) | (lane << 2u) | which;
 }
 
+fn names_of(tile: u32, edge: u32) -> vec2u {
+    let primitive = primitive_at(order[tile * TILE + (edge >> 2u)]);
+    let names = vec3u(primitive.a_name, primitive.b_name, primitive.c_name);
+    return vec2u(names[edge & 3u], names[next_corner(edge & 3u)]);
+}
+
 fn accepted(lane: u32) -> u32 {
     return atomicLoad(&table[TILE + lane]);
 }
 
 // Returns the edge of this triangle's partner, or ANYRAY_NONE. All lanes must call it.
-fn find_partner(lane: u32, primitive: Primitive, is_triangle: bool) -> u32 {
+fn find_partner(span: Span, tile: u32, lane: u32, primitive: Primitive) -> u32 {
+    let is_triangle = is_active(primitive) && span.kind == ANYRAY_KIND_TRIANGLES;
     // Of an edge's two directions, the one with rising names is stored and the other looks it up.
     let starts = vec3u(primitive.a_name, primitive.b_name, primitive.c_name);
     let ends = starts.yzx;
@@ -110,6 +117,10 @@ fn find_partner(lane: u32, primitive: Primitive, is_triangle: bool) -> u32 {
         if is_triangle && starts[which] > ends[which] {
             others[which] = find_edge(edge_hash(ends[which], starts[which]));
             offers[which] = make_offer(lane, which, others[which], bounds_of(primitive));
+            if span.is_updatable != 0u && offers[which] != ANYRAY_NONE {
+                let is_shared = all(names_of(tile, others[which]) == vec2u(ends[which], starts[which]));
+                offers[which] = select(ANYRAY_NONE, offers[which], is_shared);
+            }
         }
     }
     workgroupBarrier();
@@ -136,24 +147,15 @@ fn find_partner(lane: u32, primitive: Primitive, is_triangle: bool) -> u32 {
     return accepted(lane);
 }
 
-@compute @workgroup_size(TILE)
-fn main(
-    @builtin(workgroup_id) id: vec3u,
-    @builtin(num_workgroups) counts: vec3u,
-    @builtin(local_invocation_index) lane: u32,
-) {
-    let tile = workgroup_index(id, counts);
-    if tile >= spans[0].leaf_slots / TILE {
-        return;
-    }
-    let span = span_of(tile);
+fn do_tile(span: Span, tile: u32, lane: u32) {
     let source = order[tile * TILE + lane];
     var primitive = inactive_primitive(ABSENT);
-    if source - span.first_tile * TILE < span.count {
-        primitive = unpack_primitive(primitives[source]);
-    }
-    if primitive.a_name == DROPPED {
-        atomicAdd(&counters[counter(span, DROPPED_COUNT)], 1u);
+    let exists = source - span.first_leaf < span.count;
+    if exists {
+        primitive = primitive_at(source);
+        if !is_active(primitive) {
+            atomicAdd(&counters[counter(span, select(DROPPED_COUNT, ABSENT_COUNT, primitive.a_name == ABSENT))], 1u);
+        }
     }
     set_corner(lane, 0u, primitive.a);
     set_corner(lane, 1u, primitive.b);
@@ -165,9 +167,10 @@ fn main(
     clear_tile_set(lane);
     workgroupBarrier();
 
-    let other = find_partner(lane, primitive, is_active(primitive) && span.kind == ANYRAY_KIND_TRIANGLES);
+    let other = find_partner(span, tile, lane, primitive);
     let partner = other >> 2u;
-    let has_leaf = is_active(primitive) && lane < partner;
+    // A refit may bring an inactive primitive back.
+    let has_leaf = (is_active(primitive) || (exists && span.is_updatable != 0u)) && lane < partner;
     if has_leaf {
         toggle_in_tile_set(lane);
     }

@@ -1,10 +1,12 @@
 // Looks at a sample of each job's centroids, in one workgroup a job. Writes a pivot below their bounds, and their
 // Morton codes in order: the splitters that share the key space out by density. Also resets the job's counters.
+// A job of one tile is its own sample, so this writes its order, and it needs no keys.
 
 @group(0) @binding(1) var<storage> primitives: array<PrimitiveRows>;
 @group(0) @binding(2) var<storage, read_write> pivots: array<vec4f>;
 @group(0) @binding(3) var<storage, read_write> splitters: array<vec2u>;
 @group(0) @binding(4) var<storage, read_write> counters: array<u32>;
+@group(0) @binding(5) var<storage, read_write> order: array<u32>;
 
 // Centroids beyond this many times the typical distance do not move the pivot.
 const OUTLIER_DISTANCE = 32.0;
@@ -21,11 +23,11 @@ var<workgroup> codes: array<vec2u, TILE>;
 // One of `samples` centroids from evenly spaced runs of the job, with w = 0 if it is inactive.
 fn sample_centroid(span: Span, index: u32, samples: u32) -> vec4f {
     let jitter = f32(mix_bits(index + 1u) >> 8u) * 0x1p-24f;
-    let place = u32((f32(index) + jitter) * (f32(span.count) / f32(samples)));
-    if place >= span.count {
+    let place = select(u32((f32(index) + jitter) * (f32(span.count) / f32(samples))), index, span.tile_count == 1u);
+    if place >= span.count || (index >= samples && span.tile_count > 1u) {
         return vec4f();
     }
-    let primitive = unpack_primitive(primitives[span.first_tile * TILE + place]);
+    let primitive = unpack_primitive(primitives[span.first_leaf + place]);
     return vec4f(centre_of(bounds_of(primitive)), f32(is_active(primitive)));
 }
 
@@ -68,7 +70,9 @@ fn find_pivot(span: Span, lane: u32) -> vec3f {
     }
     let typical = bitcast<f32>((atomicLoad(&exponent_sum) / atomicLoad(&exponent_count) + 1u) << 23u);
     let low = from_ordered(vec3u(atomicLoad(&lowest[0]), atomicLoad(&lowest[1]), atomicLoad(&lowest[2])));
-    return max(low, middle - typical * OUTLIER_DISTANCE) - typical * PIVOT_MARGIN;
+    let pivot = max(low, middle - typical * OUTLIER_DISTANCE) - typical * PIVOT_MARGIN;
+    // Pieces are cut at round coordinates, so the curve should turn at those too.
+    return select(pivot, floor(pivot / typical) * typical, span.holds_pieces != 0u);
 }
 
 // How many of the first `count` codes come before this lane's.
@@ -92,11 +96,16 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     let code = select(vec2u(ANYRAY_NONE), morton_code(centroid.xyz, pivot), centroid.w != 0.0);
     codes[lane] = vec2u(code.x, (code.y & ~(TILE - 1u)) | lane);
     workgroupBarrier();
-    if lane < span.bucket_count {
+    if span.tile_count == 1u {
+        order[span.first_leaf + rank_code(lane, TILE)] = span.first_leaf + lane;
+    } else if lane < span.bucket_count {
         splitters[span.first_bucket + rank_code(lane, span.bucket_count)] = codes[lane];
     }
     if lane == 0u {
         pivots[span.job] = vec4f(pivot, 0.0);
+    }
+    if lane == 0u && span.holds_pieces == 0u {
+        counters[counter(span, ABSENT_COUNT)] = 0u;
         counters[counter(span, NEXT_RECORD)] = span.first_block;
         counters[counter(span, NEXT_STAGED)] = span.first_staged;
         counters[counter(span, DROPPED_COUNT)] = 0u;

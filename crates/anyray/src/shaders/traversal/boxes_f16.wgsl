@@ -33,13 +33,9 @@ fn anyray_test_two(x_codes: u32, y_codes: u32, z_codes: u32, slabs: AnyrayHalfSl
     let x = anyray_cross_two(x_codes, slabs.slopes.x, slabs.size_slopes.x, slabs.middle.x);
     let y = anyray_cross_two(y_codes, slabs.slopes.y, slabs.size_slopes.y, slabs.middle.y);
     let z = anyray_cross_two(z_codes, slabs.slopes.z, slabs.size_slopes.z, slabs.middle.z);
-    let enter = max(max(x.enter, y.enter), max(z.enter, vec2h()));
-    let leave = min(min(x.leave, y.leave), min(z.leave, vec2h(slabs.end)));
-    var gap = bitcast<u32>((leave - enter) + slabs.slack);
-    if TUNE_GATHER == 1u {
-        let late = min(min(x.leave, y.leave) + slabs.slack, min(z.leave, vec2h(slabs.end)) + slabs.slack);
-        gap = bitcast<u32>(late - max(x.enter, y.enter)) | bitcast<u32>(late - max(z.enter, vec2h()));
-    }
+    // No chain of three minima or maxima, which NVIDIA's compiler turns into slower scalar instructions.
+    let leave = min(min(x.leave, y.leave) + slabs.slack, min(z.leave, vec2h(slabs.end)) + slabs.slack);
+    let gap = bitcast<u32>(leave - max(x.enter, y.enter)) | bitcast<u32>(leave - max(z.enter, vec2h()));
     return (gap >> (15u - slot)) & (0x10001u << slot);
 }
 

@@ -22,6 +22,21 @@ fn anyray_take_leaf(walk: ptr<function, AnyrayTraversal>) -> u32 {
     return (*walk).leaf_block + firstLeadingBit(leaves & (0u - leaves));
 }
 
+// A ray may find one crossing through several pieces of a split leaf. Only one of them may offer it as a candidate.
+fn anyray_owns(hit: AnyrayHit) -> bool {
+    let cell = anyray_hit_ids(hit).cell;
+    if cell == 0u {
+        return true;
+    }
+    let pair = anyray_load_pair(hit.leaf >> ANYRAY_HIT_ADDRESS_SHIFT);
+    let last = select(pair.v0, pair.v3, pair.has_second);
+    let grid = anyray_cell_grid(min(min(pair.v0, pair.v1), min(pair.v2, last)), max(max(pair.v0, pair.v1), max(pair.v2, last)));
+    let is_second = anyray_has_flag(hit.leaf, ANYRAY_HIT_SECOND);
+    let b = select(pair.v1, pair.v2, is_second) - pair.v0;
+    let c = select(pair.v2, last, is_second) - pair.v0;
+    return anyray_is_in_cell(cell, fma(b, hit.stored_uv.xxx, fma(c, hit.stored_uv.yyy, pair.v0 - grid.corner)) * grid.per_step);
+}
+
 // Returns whether it stopped at a candidate. If the pair's other triangle is still to come, the leaf stays on the list.
 fn anyray_visit_triangles(walk: ptr<function, AnyrayTraversal>, flags: u32) -> bool {
     let leaves = (*walk).leaves;
@@ -62,10 +77,10 @@ fn anyray_visit_triangles(walk: ptr<function, AnyrayTraversal>, flags: u32) -> b
     let hit = AnyrayHit(t, found.yz, (address << ANYRAY_HIT_ADDRESS_SHIFT) | bits, (*walk).instance);
     if is_opaque {
         anyray_commit(walk, hit, flags);
-    } else {
-        (*walk).candidate = hit;
+        return false;
     }
-    return !is_opaque;
+    (*walk).candidate = hit;
+    return anyray_owns(hit);
 }
 
 // Returns whether it stopped at a candidate. A box leaf has the low corner in its first row and the high in its second.
@@ -78,7 +93,8 @@ fn anyray_visit_box(walk: ptr<function, AnyrayTraversal>, flags: u32) -> bool {
     // A ray that runs inside a face of the box leaves that axis's slab at time zero, and must not count as a miss.
     let exits = select(max(low, high), vec3f((*walk).committed.t), max(low, high) == vec3f());
     let leave = min(-anyray_largest(-exits), (*walk).committed.t);
-    if enter - abs(enter) * ANYRAY_SLACK > leave || anyray_culls_opacity(anyray_is_opaque(walk, address, flags), flags) {
+    let is_vacant = anyray_load_leaf_ids(address, false).primitive == ANYRAY_NONE;
+    if enter - abs(enter) * ANYRAY_SLACK > leave || is_vacant || anyray_culls_opacity(anyray_is_opaque(walk, address, flags), flags) {
         return false;
     }
     (*walk).candidate = AnyrayHit(0.0, vec2f(), (address << ANYRAY_HIT_ADDRESS_SHIFT) | ANYRAY_HIT_BOX, (*walk).instance);

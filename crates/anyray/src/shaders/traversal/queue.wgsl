@@ -9,7 +9,7 @@
 //   fn queue_finish(slot: u32, hit: AnyrayHit)
 
 // Lanes are refilled when no more than this many in 32 are busy.
-const ANYRAY_REFILL_AT = TUNE_REFILL_AT;
+const ANYRAY_REFILL_AT = 20u;
 
 // Every invocation must call it. There must be one for each ANYRAY_RAYS_PER_LANE rays of the queue.
 fn anyray_drain_queue(stack: ptr<private, AnyrayStack>, subgroup_size: u32) {

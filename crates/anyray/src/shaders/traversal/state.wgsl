@@ -48,7 +48,7 @@ const ANYRAY_LEAVING = 0x200u;
 
 // A walk needs one entry for each level of nodes but the last two, in each of its two structures, and three to
 // remember where it left the top level.
-alias AnyrayStack = array<u32, 2u * (ANYRAY_MAX_DEPTH - 2u) + 3u + TUNE_STACK>;
+alias AnyrayStack = array<u32, TUNE_STACK>;
 
 fn anyray_has_flag(flags: u32, flag: u32) -> bool {
     return (flags & flag) != 0u;

@@ -4,8 +4,7 @@
 
 // Leaves, and moves between levels, are put off until this many in 32 busy lanes have one, since either costs the same
 // for one lane as for all.
-const ANYRAY_LEAF_QUORUM = TUNE_LEAF_QUORUM;
-const ANYRAY_LEVEL_QUORUM = TUNE_LEVEL_QUORUM;
+const ANYRAY_QUORUM = 8u;
 
 fn anyray_count_lanes(condition: bool, subgroup_size: u32) -> u32 {
     let counts = countOneBits(subgroupBallot(condition));
@@ -25,12 +24,12 @@ fn anyray_step_together(
     }
     let is_at_primitive = anyray_is_at_leaf(walk) & !anyray_is_at_top(walk, flags);
     var has_candidate = false;
-    if (anyray_count_lanes(is_at_primitive, subgroup_size) * 32u >= busy_lanes * ANYRAY_LEAF_QUORUM) & is_at_primitive {
+    if (anyray_count_lanes(is_at_primitive, subgroup_size) * 32u >= busy_lanes * ANYRAY_QUORUM) & is_at_primitive {
         has_candidate = anyray_visit_leaf(walk, flags);
     }
     if !anyray_has_flag(flags, ANYRAY_ONE_INSTANCE) {
         let must_change = anyray_must_change_level(walk);
-        if (anyray_count_lanes(must_change, subgroup_size) * 32u >= busy_lanes * ANYRAY_LEVEL_QUORUM) & must_change {
+        if (anyray_count_lanes(must_change, subgroup_size) * 32u >= busy_lanes * ANYRAY_QUORUM) & must_change {
             anyray_change_level(walk, stack, flags);
         }
     }

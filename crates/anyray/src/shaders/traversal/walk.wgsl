@@ -146,11 +146,11 @@ fn anyray_is_at_top(walk: ptr<function, AnyrayTraversal>, flags: u32) -> bool {
 // Tests the children of the nearest waiting node. The walk must be neither done nor at a leaf.
 fn anyray_visit_node(walk: ptr<function, AnyrayTraversal>, stack: ptr<private, AnyrayStack>, flags: u32) {
     let aim = (*walk).aim;
-    var slot = anyray_nearest_slot(aim.near_slots, (*walk).nodes & 0xffu);
-    if TUNE_UNORDERED && anyray_has_flag(flags, ANYRAY_TERMINATE_ON_FIRST_HIT) {
-        slot = (*walk).nodes & (0u - (*walk).nodes);
-    }
-    let siblings = (*walk).nodes ^ slot;
+    let waiting = (*walk).nodes;
+    // When any hit will do, finding the nearest costs more than it saves.
+    let is_any_hit = anyray_has_flag(flags, ANYRAY_TERMINATE_ON_FIRST_HIT);
+    let slot = select(anyray_nearest_slot(aim.near_slots, waiting & 0xffu), waiting & (0u - waiting), is_any_hit);
+    let siblings = waiting ^ slot;
     let address = (*walk).structure + (anyray_full_block(siblings) | firstLeadingBit(slot));
     let node = anyray_heap_record(address);
     let slabs = anyray_slabs(aim, node[0].xyz, (*walk).ray.t_min, (*walk).committed.t);
