@@ -1,5 +1,6 @@
 //! The `anyray-bench` command. Each subcommand is one module, with an `Args` and a `run`.
 
+mod build;
 mod inline;
 mod lower;
 mod mip;
@@ -18,6 +19,8 @@ use clap::Parser;
 #[derive(Debug, Parser)]
 #[command(name = "anyray-bench", version)]
 enum Command {
+    /// Time the builder on generated meshes, large or many
+    Build(build::Args),
     /// Time mip chains, beside a copy and the usual method of one pass a level
     Mip(mip::Args),
     /// Time the path tracer, and measure its noise
@@ -38,6 +41,7 @@ fn main() -> anyhow::Result<()> {
     let command = Command::parse();
     let gpu = pollster::block_on(Gpu::open(&Options::from_env()?))?;
     match command {
+        Command::Build(args) => build::run(&gpu, &args),
         Command::Mip(args) => mip::run(&gpu, &args),
         Command::Render(args) => render::run(&gpu, &args),
         Command::Sort(args) => sort::run(&gpu, &args),

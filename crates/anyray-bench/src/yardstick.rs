@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
-use anyray::{Blas, BlasBuildEntry, Context, Hit, Ray, Tlas, TlasInstance};
+use anyray::{Blas, BlasBuildEntry, Context, ContextOptions, Hit, Ray, Tlas, TlasInstance};
 use anyray_gpu::Gpu;
 use pollster::block_on;
 use wgpu::{AccelerationStructureFlags, AccelerationStructureUpdateMode, Buffer, CommandEncoder};
@@ -30,9 +30,18 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum Build {
+pub enum Build {
     Fast,
     Quality,
+}
+
+impl From<Build> for AccelerationStructureFlags {
+    fn from(build: Build) -> Self {
+        match build {
+            Build::Fast => Self::PREFER_FAST_BUILD,
+            Build::Quality => Self::PREFER_FAST_TRACE,
+        }
+    }
 }
 
 /// One set of rays on the GPU, and the buffer for their hits.
@@ -55,6 +64,12 @@ fn read<T: bytemuck::Pod>(path: &Path) -> Result<Vec<T>> {
         size_of::<T>()
     );
     Ok(bytemuck::pod_collect_to_vec(&bytes))
+}
+
+/// A context on anyray's own path, with just enough heap bindings for structures that reserve `bytes`.
+pub fn context_for(gpu: &Gpu, bytes: u64) -> Result<Context> {
+    let heap_bindings = (bytes + (1 << 20)).div_ceil(gpu.max_binding_bytes().min(1 << 31)).try_into()?;
+    Ok(Context::with_options(gpu, &ContextOptions { heap_bindings, path: Some(anyray::Path::Software) })?)
 }
 
 /// A mesh in GPU memory.
@@ -81,11 +96,15 @@ impl Mesh {
         })
     }
 
-    fn create(&self, context: &Context, flags: AccelerationStructureFlags) -> Result<Blas> {
+    /// A bottom level for it, in a context of its own that also has room for a top level.
+    fn create(&self, gpu: &Gpu, flags: AccelerationStructureFlags, top_bytes: u64) -> Result<(Context, Blas)> {
         let descriptor =
             wgpu::CreateBlasDescriptor { label: None, flags, update_mode: AccelerationStructureUpdateMode::Build };
         let sizes = wgpu::BlasGeometrySizeDescriptors::Triangles { descriptors: vec![self.size.clone()] };
-        Ok(context.create_blas(&descriptor, sizes)?)
+        let context =
+            context_for(gpu, context_for(gpu, 0)?.blas_sizes(&descriptor, &sizes)?.reserved_bytes + top_bytes)?;
+        let blas = context.create_blas(&descriptor, sizes)?;
+        Ok((context, blas))
     }
 
     fn entry<'a>(&'a self, blas: &'a Blas) -> BlasBuildEntry<'a> {
@@ -128,16 +147,12 @@ pub fn run(
     for variant in std::env::var("TUNE").unwrap_or_default().split(';') {
         anyray::tuning::set(variant);
         let gpu = &pollster::block_on(Gpu::baseline(gpu.device(), gpu.queue()).with_tiers(Some(gpu.tiers())))?;
-        let context = &Context::new(gpu)?;
-        let flags = match args.build {
-            Build::Fast => AccelerationStructureFlags::PREFER_FAST_BUILD,
-            Build::Quality => AccelerationStructureFlags::PREFER_FAST_TRACE,
-        };
-        let blas = mesh.create(context, flags)?;
+        let (flags, update_mode) = (args.build.into(), AccelerationStructureUpdateMode::Build);
         let max_instances = transforms.len().try_into()?;
-        let update_mode = AccelerationStructureUpdateMode::Build;
-        let tlas =
-            context.create_tlas(&wgpu::CreateTlasDescriptor { label: None, max_instances, flags, update_mode })?;
+        let top = wgpu::CreateTlasDescriptor { label: None, max_instances, flags, update_mode };
+        let (context, blas) = mesh.create(gpu, flags, context_for(gpu, 0)?.tlas_sizes(&top)?.reserved_bytes)?;
+        let (context, tlas) = (&context, context.create_tlas(&top)?);
+        let (refits, updatable) = mesh.create(gpu, flags | AccelerationStructureFlags::ALLOW_UPDATE, 0)?;
         let place = |&transform| TlasInstance::from_blas_transformed(&blas, transform).to_raw();
         let instances = gpu.upload("the instances", &transforms.iter().map(place).collect::<Result<Vec<_>, _>>()?)?;
 
@@ -151,6 +166,8 @@ pub fn run(
             gpu.submit(|encoder| context.build_acceleration_structures(encoder, [], []))?;
             build_blas(&mut encoder)?;
             build_tlas(&mut encoder)?;
+            refits.build_acceleration_structures(&mut encoder, [], [])?;
+            mesh.build(&refits, &mut encoder, &updatable)?;
             for set in &loaded {
                 prepare(context, &tlas, set)?(&mut encoder)?;
             }
@@ -162,10 +179,9 @@ pub fn run(
         let scratch_bytes = gpu.scratch_bytes();
         let tlas_ms = timer.median(build_tlas)?;
         let bytes = block_on(context.blas_summary(&blas))?.bytes;
-        let updatable = mesh.create(context, flags | AccelerationStructureFlags::ALLOW_UPDATE)?;
-        gpu.submit(|encoder| mesh.build(context, encoder, &updatable))?;
+        gpu.submit(|encoder| mesh.build(&refits, encoder, &updatable))?;
         let refit = |encoder: &mut CommandEncoder| {
-            anyhow::Ok(context.refit_acceleration_structures(encoder, [&mesh.entry(&updatable)], [])?)
+            anyhow::Ok(refits.refit_acceleration_structures(encoder, [&mesh.entry(&updatable)], [])?)
         };
         let refit_ms = timer.median(refit)?;
         if args.stages {
@@ -175,7 +191,7 @@ pub fn run(
         }
         if args.stages && gpu.is_software() {
             eprintln!("{:?}", block_on(context.validate_blas(&blas))?);
-            eprintln!("{:?}", block_on(context.validate_blas(&updatable))?);
+            eprintln!("{:?}", block_on(refits.validate_blas(&updatable))?);
         }
         let trace_ms =
             loaded.iter().map(|set| timer.median(prepare(context, &tlas, set)?)).collect::<Result<Vec<_>>>()?;
@@ -196,7 +212,7 @@ pub fn run(
     Ok(())
 }
 
-fn print_stages(gpu: &Gpu, work: impl FnOnce(&mut CommandEncoder) -> Result<()>) -> Result<()> {
+pub fn print_stages(gpu: &Gpu, work: impl FnOnce(&mut CommandEncoder) -> Result<()>) -> Result<()> {
     let stages = block_on(gpu.profile(work))?;
     let stages: Vec<_> = stages.iter().map(|stage| format!("{} {:.0}", stage.name, stage.milliseconds * 1e3)).collect();
     eprintln!("µs: {}", stages.join(", "));

@@ -92,7 +92,7 @@ fn a_scene_may_span_several_bindings() {
             for triangles in [100_000, 3000, 100, 1] {
                 let mut part = meshes[0][0].clone();
                 part.size.index_count = Some(3 * triangles);
-                let is_in_first = |blas: &anyray::Blas| blas.handle().unwrap() >> 25 == 0;
+                let is_in_first = |blas: &anyray::Blas| blas.handle().unwrap() * 64 < gpu.max_binding_bytes();
                 filler.extend(std::iter::repeat_with(|| create(std::slice::from_ref(&part))).take_while(is_in_first));
             }
             let blases = vec![first, create(&meshes[1]), create(&meshes[2])];
