@@ -72,6 +72,11 @@ def test_a_failing_file_is_reported_and_the_rest_finish(farm, tmp_path):
             np.testing.assert_array_equal(view.pose, picture.view.pose)
 
 
+def test_a_mistake_on_a_worker_is_raised_in_the_caller(farm, cube):
+    with pytest.raises(ValueError, match="mask"):
+        farm.cast(cube, [0, 0, 0], [1, 0, 0], mask=256)
+
+
 def kill_a_worker_mid_job(farm, witness):
     """The first worker to start its second task dies at once, with one result delivered and more work in hand."""
 

@@ -1,5 +1,6 @@
 """A cluster on this machine alone."""
 
+import logging
 import os
 from typing import Any
 
@@ -19,10 +20,10 @@ def start(workers: int | None) -> SpecCluster:
     def worker(index: int) -> dict[str, Any]:
         # Dask's memory limit would share out the machine's memory evenly, and kill a worker that has a large scene.
         options = {"nthreads": 1, "memory_limit": 0, "env": {_ADAPTER: adapters[index % len(adapters)]}}
-        return {"cls": Nanny, "options": loopback | options}
+        return {"cls": Nanny, "options": loopback | options | {"silence_logs": logging.WARNING}}
 
     specs = {str(index): worker(index) for index in range(workers or len(adapters))}
-    return SpecCluster(specs, {"cls": Scheduler, "options": loopback | {"port": 0}}, silence_logs=True)
+    return SpecCluster(specs, {"cls": Scheduler, "options": loopback | {"port": 0}}, silence_logs=logging.WARNING)
 
 
 def _adapters() -> list[str]:

@@ -138,11 +138,11 @@ class Farm:
         done: dict[int, list[View]] = {}
         failures: dict[Path, str] = {}
         window = _FILES_PER_WORKER * self._worker_count()
-        for index, future in _tasks.run(self.client, _worker.render_to_files, tasks, window):
-            if future.status != "error":
-                done[index] = future.result()
+        for index, outcome in _tasks.outcomes(self.client, _worker.render_to_files, tasks, window):
+            if not isinstance(outcome, Exception):
+                done[index] = outcome
             elif (scene := jobs[index][0]) not in failures:
-                failures[scene] = f"{type(future.exception()).__name__}: {future.exception()}"
+                failures[scene] = f"{type(outcome).__name__}: {outcome}"
                 _log.warning("%s failed: %s", scene, failures[scene])
         report = Report(failures={scene: failures[scene] for scene in scenes if scene in failures})
         for index, (scene, _) in enumerate(jobs):
@@ -193,8 +193,8 @@ class Farm:
         pieces = _tasks.split(count, math.ceil(count / _RAYS_PER_TASK))
         with self._sent(scene) as source:
             tasks = ((source, method, rays.arguments(piece) | keywords) for piece in pieces)
-            for index, future in _tasks.run(self.client, _worker.cast, tasks, self._pieces()):
-                for name, rows in future.result().items():
+            for index, found in _tasks.results(self.client, _worker.cast, tasks, self._pieces()):
+                for name, rows in found.items():
                     out[name].reshape(count, *out[name].shape[len(rays.shape) :])[pieces[index]] = rows
 
     def _render(
@@ -202,9 +202,7 @@ class Farm:
     ) -> list[Picture]:
         with self._sent(scene) as source:
             tasks = [(source, *job) for job in jobs]
-            done = {
-                index: future.result() for index, future in _tasks.run(self.client, _worker.render, tasks, len(tasks))
-            }
+            done = dict(_tasks.results(self.client, _worker.render, tasks, len(tasks)))
         return [picture for index in range(len(tasks)) for picture in done[index]]
 
     def _settled(self, options: RenderOptions) -> RenderOptions:
