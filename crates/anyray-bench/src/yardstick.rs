@@ -69,7 +69,10 @@ fn read<T: bytemuck::Pod>(path: &Path) -> Result<Vec<T>> {
 /// A context on anyray's own path, with just enough heap bindings for structures that reserve `bytes`.
 pub fn context_for(gpu: &Gpu, bytes: u64) -> Result<Context> {
     let heap_bindings = (bytes + (1 << 20)).div_ceil(gpu.max_binding_bytes().min(1 << 31)).try_into()?;
-    Ok(Context::with_options(gpu, &ContextOptions { heap_bindings, path: Some(anyray::Path::Software) })?)
+    Ok(Context::with_options(
+        gpu,
+        &ContextOptions { heap_bindings, path: Some(anyray::Path::Software), ..Default::default() },
+    )?)
 }
 
 /// A mesh in GPU memory.

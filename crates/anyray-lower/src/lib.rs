@@ -38,10 +38,12 @@ mod stacks;
 pub use error::{Error, ErrorKind};
 pub use report::{Binding, EntryPoint};
 
+use std::borrow::Cow;
+
 use source::Source;
 
-/// The length given to a `binding_array` of structures that has none of its own.
-pub const UNSIZED_ARRAY_LENGTH: u32 = 1024;
+/// The longest `binding_array` of structures, and the length of one that states none.
+pub const MAX_ARRAY_LENGTH: u32 = 1024;
 
 /// A shader without ray queries, and what lowering cost it.
 #[derive(Clone, Debug)]
@@ -65,4 +67,14 @@ pub fn lower(wgsl: &str, library: impl Fn(u32) -> String) -> Result<Lowered, Err
     let (lowered, lowered_info) = module::load(&Source::new(&wgsl)).map_err(|error| error.after_lowering(&source))?;
     let entry_points = report::entry_points(&module, &usage, &lowered, &lowered_info, added_from);
     Ok(Lowered { wgsl, entry_points })
+}
+
+/// Whether a shader has an `enable` directive for this extension.
+pub fn enables(wgsl: &str, extension: &str) -> bool {
+    Source::new(wgsl).enables(extension).next().is_some()
+}
+
+/// A shader without what browsers accept and naga does not: a byte-order mark, and `enable subgroups;`.
+pub fn for_naga(wgsl: &str) -> Cow<'_, str> {
+    module::without_enable_subgroups(&Source::new(wgsl))
 }

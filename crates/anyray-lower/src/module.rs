@@ -9,7 +9,7 @@ use naga::{
     valid::{Capabilities, FunctionInfo, ModuleInfo, ValidationFlags, Validator},
 };
 
-use crate::{Error, ErrorKind, source::Source};
+use crate::{Error, ErrorKind, MAX_ARRAY_LENGTH, source::Source};
 
 /// The validated IR of a shader that can be lowered.
 pub fn load(source: &Source) -> Result<(Module, ModuleInfo), Error> {
@@ -26,26 +26,79 @@ pub fn load(source: &Source) -> Result<(Module, ModuleInfo), Error> {
         let message = iter::once(error.as_inner().to_string()).chain(causes).collect::<Vec<_>>().join(": ");
         // Spans run from the enclosing declaration inwards.
         let span = error.spans().last().map_or(Span::UNDEFINED, |&(span, _)| span);
-        Error::in_span(source, span, ErrorKind::Invalid(message))
+        misplaced_query(source, &module).unwrap_or_else(|| Error::in_span(source, span, ErrorKind::Invalid(message)))
     })?;
     Ok((module, info))
 }
 
-/// Browsers require `enable subgroups;` and naga rejects it, so naga reads a harmless extension in its place.
-fn without_enable_subgroups<'a>(source: &Source<'a>) -> Cow<'a, str> {
+/// Browsers require `enable subgroups;` and naga rejects it, so it is blanked. Every other byte stays in place.
+pub fn without_enable_subgroups<'a>(source: &Source<'a>) -> Cow<'a, str> {
+    let mut blanks = Vec::new();
+    for item in source.enable_directives() {
+        if source.extensions(item).all(|name| name == "subgroups") {
+            blanks.extend(item.tokens.clone());
+        } else {
+            let names = item.tokens.clone().filter(|&token| source.token(token) == "subgroups");
+            blanks.extend(names.flat_map(|token| token..token + 1 + usize::from(source.token(token + 1) == ",")));
+        }
+    }
     let mut text = Cow::Borrowed(source.text);
-    for start in source.enables("subgroups").map(|token| source.offset(token)) {
-        text.to_mut().replace_range(start..start + "subgroups".len(), "f16      ");
+    for token in blanks {
+        let (start, length) = (source.offset(token), source.token(token).len());
+        text.to_mut().replace_range(start..start + length, &" ".repeat(length));
     }
     text
+}
+
+/// The usual mistakes with a query, in plainer words than naga's validator has.
+fn misplaced_query(source: &Source, module: &Module) -> Option<Error> {
+    const LOCAL: &str = "a ray query must be a local `var`: it cannot be a global or be passed, copied or stored";
+    const VERTICES: &str = "only a `ray_query<vertex_return>` returns vertices";
+    let is_query = |ty| matches!(module.types[ty].inner, TypeInner::RayQuery { .. });
+    let mistake = |function: &Function, expression: &Expression| {
+        let local_type = |query| match function.expressions[query] {
+            Expression::LocalVariable(local) => Some(function.local_variables[local].ty),
+            _ => None,
+        };
+        match *expression {
+            Expression::Load { pointer } if local_type(pointer).is_some_and(is_query) => Some(LOCAL),
+            Expression::GlobalVariable(global) if is_query(module.global_variables[global].ty) => Some(LOCAL),
+            Expression::FunctionArgument(index) => match module.types[function.arguments[index as usize].ty].inner {
+                TypeInner::Pointer { base, .. } if is_query(base) => Some(LOCAL),
+                _ => None,
+            },
+            Expression::RayQueryVertexPositions { query, .. } => (module.types[local_type(query)?].inner
+                == TypeInner::RayQuery { vertex_return: false })
+            .then_some(VERTICES),
+            _ => None,
+        }
+    };
+    functions(module).find_map(|function| {
+        function.expressions.iter().find_map(|(handle, expression)| {
+            let kind = ErrorKind::Invalid(mistake(function, expression)?.to_owned());
+            // A load has no span of its own.
+            let span = match *expression {
+                Expression::Load { pointer }
+                    if let Expression::LocalVariable(local) = function.expressions[pointer] =>
+                {
+                    function.local_variables.get_span(local)
+                }
+                _ => function.expressions.get_span(handle),
+            };
+            Some(Error::in_span(source, span, kind))
+        })
+    })
 }
 
 fn refuse_unsupported(source: &Source, module: &Module) -> Result<(), Error> {
     let refuse = |span, what| Err(Error::in_span(source, span, ErrorKind::Unsupported(what)));
     for (handle, global) in module.global_variables.iter() {
-        if let Some(ArraySize::Pending(_)) = structure_array_size(module, global.ty) {
-            return refuse(module.global_variables.get_span(handle), "an array of structures sized by an override");
-        }
+        let what = match structure_array_size(module, global.ty) {
+            Some(ArraySize::Pending(_)) => "an array of structures sized by an override",
+            Some(ArraySize::Constant(length)) if length.get() > MAX_ARRAY_LENGTH => "an array of over 1,024 structures",
+            _ => continue,
+        };
+        return refuse(module.global_variables.get_span(handle), what);
     }
     for function in functions(module) {
         for (statement, span) in statements(&function.body) {

@@ -2,7 +2,7 @@
 //!
 //! naga's IR has no spans for directives, aliases or the names of types, and its WGSL writer loses layouts and names.
 
-use std::{collections::HashMap, ops::Range};
+use std::{collections::HashMap, iter, ops::Range};
 
 /// A directive or a module-scope declaration.
 pub struct Item<'a> {
@@ -110,9 +110,10 @@ impl<'a> Source<'a> {
         matches!(self.token(item.keyword), "enable" | "requires" | "diagnostic")
     }
 
-    /// The first byte of a line, counted from 1.
-    pub fn line_start(&self, line: usize) -> usize {
-        self.text.split_inclusive('\n').take(line - 1).map(str::len).sum()
+    /// The first byte of each line.
+    pub fn line_starts(&self) -> impl Iterator<Item = usize> {
+        let breaks = self.text.match_indices(is_line_break).filter(|&(at, _)| !self.text[at..].starts_with("\r\n"));
+        iter::once(0).chain(breaks.map(|(at, line_break)| at + line_break.len()))
     }
 
     /// The number in each `@binding` attribute that is a plain decimal.
@@ -183,7 +184,7 @@ impl<'a> Source<'a> {
     }
 }
 
-fn is_line_break(c: char) -> bool {
+pub fn is_line_break(c: char) -> bool {
     matches!(c, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
 }
 

@@ -4,8 +4,8 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use anyray_lower::UNSIZED_ARRAY_LENGTH;
-use wgpu::{BindGroupLayoutEntry, BindingType, BufferBindingType, ShaderStages};
+use anyray_lower::MAX_ARRAY_LENGTH;
+use wgpu::{BindGroupLayoutEntry, BindingType, BufferBindingType, Features, ShaderStages};
 
 use crate::{Context, Error, HEAP_BINDING, Path, Tlas, resource::Held};
 
@@ -131,6 +131,17 @@ impl Context {
         let mut entries = descriptor.entries.to_vec();
         let mut tracing_stages = None;
         for entry in &mut entries {
+            if let BindingType::AccelerationStructure { vertex_return } = entry.ty {
+                if vertex_return {
+                    self.require_feature(Features::EXPERIMENTAL_RAY_HIT_VERTEX_RETURN, "vertex return on this device")?;
+                }
+                if entry.count.is_some() {
+                    self.require_feature(
+                        Features::ACCELERATION_STRUCTURE_BINDING_ARRAY,
+                        "arrays of structures on this device",
+                    )?;
+                }
+            }
             if !self.has_native_pipelines() && entry.visibility.intersects(RAY_STAGES) {
                 entry.visibility = (entry.visibility - RAY_STAGES) | ShaderStages::COMPUTE;
             }
@@ -183,10 +194,10 @@ impl Context {
             let mut hardware: Vec<_> = tlases.iter().filter_map(|tlas| Some(tlas.hardware()?.clone())).collect();
             return Ok(if is_array { Held::Structures(hardware) } else { Held::Structure(hardware.remove(0)) });
         }
-        Error::check_limit("the length of an array of structures", tlases.len() as u64, UNSIZED_ARRAY_LENGTH)?;
+        Error::check_limit("the length of an array of structures", tlases.len() as u64, MAX_ARRAY_LENGTH)?;
         let mut addresses: Vec<_> = tlases.iter().map(|tlas| [tlas.allocation().address(), 0, 0, 0]).collect();
         // A shader's array may be longer than what is bound. Address 0 is a structure that every ray misses.
-        addresses.resize(if is_array { UNSIZED_ARRAY_LENGTH as usize } else { 1 }, [0; 4]);
+        addresses.resize(if is_array { MAX_ARRAY_LENGTH as usize } else { 1 }, [0; 4]);
         Held::of(&self.gpu.constant_array(&addresses).as_entire_binding())
     }
 }

@@ -1,9 +1,6 @@
 //! Bottom-level structures: triangles or procedural boxes.
 
-use std::sync::{
-    Arc, Mutex, MutexGuard, PoisonError,
-    atomic::{AtomicU64, Ordering},
-};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use wgpu::{AccelerationStructureFlags as Flags, BlasGeometries, BlasGeometrySizeDescriptors};
 
@@ -13,6 +10,7 @@ use crate::{
     format::{ANYRAY_ID_MASK, ANYRAY_KIND_BOXES, ANYRAY_KIND_TRIANGLES},
     geometry,
     heap::Allocation,
+    submission::History,
 };
 
 /// A bottom-level acceleration structure. Clones are the same structure, whose memory is reused once all are dropped.
@@ -28,10 +26,9 @@ struct Inner {
     is_compacted: bool,
     /// The most primitives that each geometry may have.
     max_counts: Vec<u32>,
-    /// Those that each had at the last build, if it can be refitted.
-    built_counts: Mutex<Vec<u32>>,
-    /// The context's clock at the last build or refit, or zero.
-    built_at: AtomicU64,
+    sizes: Arc<BlasGeometrySizeDescriptors>,
+    /// With the primitives that each geometry had, if it can be refitted.
+    history: Mutex<History<Vec<u32>>>,
 }
 
 /// A bottom level and the geometry to build it from.
@@ -68,16 +65,17 @@ impl Context {
         sizes: BlasGeometrySizeDescriptors,
     ) -> Result<Blas, Error> {
         let (kind, max_counts) = declared_counts(&sizes)?;
+        self.check_blas_descriptor(descriptor.flags, &sizes, &max_counts)?;
         let primitives = max_counts.iter().copied().map(u64::from).sum();
         Ok(Blas(Arc::new(Inner {
             allocation: self.allocate(Style::new(kind, descriptor.flags).max_records(kind, primitives))?,
-            hardware: self.hardware_blas(descriptor, sizes),
+            hardware: self.hardware_blas(descriptor, &sizes),
             kind,
             flags: descriptor.flags,
             is_compacted: false,
             max_counts,
-            built_counts: Mutex::default(),
-            built_at: AtomicU64::new(0),
+            sizes: Arc::new(sizes),
+            history: Mutex::new(History::NONE),
         })))
     }
 }
@@ -104,19 +102,26 @@ impl Blas {
         Style::new(self.0.kind, self.0.flags)
     }
 
-    pub(crate) fn built_at(&self) -> u64 {
-        self.0.built_at.load(Ordering::Relaxed)
+    pub(crate) fn flags(&self) -> Flags {
+        self.0.flags
     }
 
-    fn built_counts(&self) -> MutexGuard<'_, Vec<u32>> {
-        self.0.built_counts.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn sizes(&self) -> &BlasGeometrySizeDescriptors {
+        &self.0.sizes
+    }
+
+    pub(crate) fn history(&self) -> MutexGuard<'_, History<Vec<u32>>> {
+        self.0.history.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The context's clock at the last build or refit, or zero.
+    pub(crate) fn built_at(&self) -> u64 {
+        self.history().last().map_or(0, |(time, _)| *time)
     }
 
     pub(crate) fn mark_built(&self, now: u64, geometries: &[Geometry<'_>]) {
-        self.0.built_at.store(now, Ordering::Relaxed);
-        if self.style().is_updatable {
-            self.built_counts().splice(.., geometries.iter().map(|geometry| geometry.count));
-        }
+        let refittable = if self.style().is_updatable { geometries } else { &[] };
+        self.history().record(now, refittable.iter().map(|geometry| geometry.count).collect());
     }
 
     pub(crate) fn check_built(&self) -> Result<(), Error> {
@@ -141,8 +146,8 @@ impl Blas {
             Mode::Build => Ok(()),
             Mode::Refit => {
                 Error::check_flag("refitted", blas.flags, Flags::ALLOW_UPDATE)?;
-                self.check_built()?;
-                let counts = self.built_counts();
+                let mut history = self.history();
+                let (_, counts) = history.last().ok_or(Error::Unbuilt("Blas"))?;
                 geometries
                     .iter()
                     .zip(&*counts)
@@ -158,13 +163,15 @@ impl Blas {
 
     /// The same structure in other memory, to which the caller copies it.
     pub(crate) fn compacted(&self, allocation: Allocation, hardware: Option<wgpu::Blas>, now: u64) -> Self {
+        let mut history = History::NONE;
+        history.record(now, self.history().last().map(|(_, counts)| counts.clone()).unwrap_or_default());
         Self(Arc::new(Inner {
             allocation,
             hardware,
             is_compacted: true,
             max_counts: self.0.max_counts.clone(),
-            built_counts: Mutex::new(self.built_counts().clone()),
-            built_at: AtomicU64::new(now),
+            sizes: self.0.sizes.clone(),
+            history: Mutex::new(history),
             ..*self.0
         }))
     }

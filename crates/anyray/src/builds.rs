@@ -5,7 +5,9 @@ use std::sync::{PoisonError, atomic::Ordering};
 use anyray_gpu::Plan;
 use wgpu::{BlasGeometries, CommandEncoder};
 
-use crate::{Blas, BlasBuildEntry, Context, Error, Geometry, Path, RawInstance, Tlas, build::Jobs, hardware};
+use crate::{
+    Blas, BlasBuildEntry, Context, Error, Geometry, Path, RawInstance, Tlas, build::Jobs, hardware, submission::Fate,
+};
 
 /// What is done to a structure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,7 +61,8 @@ impl<'a> Builds<'a> {
         match &entry.geometry {
             BlasGeometries::TriangleGeometries(list) => self.add_blas(entry.blas, list.iter().map(Geometry::triangles)),
             BlasGeometries::AabbGeometries(list) => self.add_blas(entry.blas, list.iter().map(Geometry::boxes)),
-        }
+        }?;
+        self.context.check_blas_build(entry.blas.flags(), entry.blas.sizes(), &entry.geometry)
     }
 
     fn add_tlas(&mut self, tlas: &'a Tlas, instances: Geometry<'a>, held: Vec<Blas>) -> Result<(), Error> {
@@ -79,12 +82,25 @@ impl<'a> Builds<'a> {
         Ok(plan)
     }
 
-    fn mark_built(self) {
-        let now = self.context.tick();
-        for (blas, job) in self.blases.into_iter().zip(&self.bottom.jobs) {
+    /// The structures count as built from now on, unless `encoder` is dropped.
+    fn mark_built(self, encoder: &mut CommandEncoder) {
+        let Context { heap, clock, path, .. } = self.context;
+        let (now, clock) = (self.context.tick(), clock.clone());
+        let blases: Vec<_> = self.blases.into_iter().cloned().collect();
+        let tlases: Vec<_> = self.tlases.iter().map(|(tlas, ..)| tlas.without_slots()).collect();
+        for (blas, job) in blases.iter().zip(&self.bottom.jobs) {
             blas.mark_built(now, &self.bottom.geometries[job.geometries.clone()]);
         }
         self.tlases.into_iter().for_each(|(tlas, held, count)| tlas.mark_built(now, held, count));
+        if *path == Path::Software {
+            heap.written(encoder, blases.iter().map(Blas::allocation).chain(tlases.iter().map(Tlas::allocation)));
+        }
+        heap.watcher.watch(encoder, move |fate| {
+            blases.iter().for_each(|blas| blas.history().settle(now, fate));
+            tlases.iter().for_each(|tlas| tlas.history().settle(now, fate));
+            // After a drop, a top level that was found ready may no longer be.
+            clock.fetch_add((fate == Fate::Dropped).into(), Ordering::Relaxed);
+        });
     }
 }
 
@@ -133,7 +149,7 @@ impl Context {
             }
         }
         builds.plan(encoder)?.record(encoder);
-        builds.mark_built();
+        builds.mark_built(encoder);
         Ok(())
     }
 
@@ -179,7 +195,7 @@ impl Context {
             self.stage(encoder, &buffer, bytemuck::cast_slice(&instances));
             plan.record(encoder);
         }
-        builds.mark_built();
+        builds.mark_built(encoder);
         Ok(())
     }
 

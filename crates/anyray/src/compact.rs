@@ -34,6 +34,7 @@ impl Context {
                     self.copy_records(encoder, from + done, to + done, RECORDS_AT_ONCE.min(header.records - done))?;
                 }
             }
+            self.heap.written(encoder, copies.iter().map(Blas::allocation));
             Ok(copies)
         })
     }

@@ -21,18 +21,21 @@ pub struct ContextOptions {
     /// Forces a path. The default is the hardware where a real GPU's device has ray queries. Batch casts and whatever
     /// else wgpu lacks need [`Path::Software`].
     pub path: Option<Path>,
+    /// The features of wgpu's ray tracing that you use beyond plain ray queries, such as vertex return. A device that
+    /// lacks one gets the software path, which has them all.
+    pub features: wgpu::Features,
 }
 
 impl Default for ContextOptions {
     fn default() -> Self {
-        Self { heap_bindings: 1, path: None }
+        Self { heap_bindings: 1, path: None, features: wgpu::Features::empty() }
     }
 }
 
 /// Makes, builds and traces acceleration structures on one device. Clones share the same heap.
 ///
-/// Calls record into the caller's encoder and never wait. Submit every encoder that a build was recorded in, in the
-/// order of recording: the heap grows, and reuses the memory of dropped structures, in that order.
+/// Calls record into the caller's encoder and never wait. Encoders may be submitted in any order, or dropped. Keep a
+/// structure until the encoders that trace it have been submitted, since its memory is used again at once.
 #[derive(Clone, Debug)]
 pub struct Context {
     pub(crate) gpu: Gpu,
@@ -54,7 +57,7 @@ impl Context {
         Error::check_limit("the number of heap bindings", options.heap_bindings, Self::max_heap_bindings(gpu))?;
         Ok(Self {
             gpu: gpu.clone(),
-            path: Path::choose(gpu, options.path)?,
+            path: Path::choose(gpu, options)?,
             heap: Heap::new(gpu, options.heap_bindings.max(1))?,
             staging: Arc::new(Mutex::new(StagingBelt::new(gpu.device().clone(), STAGING_CHUNK_BYTES))),
             clock: Arc::default(),

@@ -24,7 +24,7 @@ pub enum Error {
     /// The heap has no room for another structure.
     #[error(
         "the scene needs {needed} bytes of acceleration structures, past the limit of {limit} bytes in the heap's \
-         {bindings} storage binding(s)"
+         {bindings} storage binding(s); `ContextOptions::heap_bindings` adds more"
     )]
     HeapFull {
         /// The bytes in use, with the new structure's.

@@ -150,6 +150,9 @@ impl<'a> Geometry<'a> {
         let &wgpu::BlasTriangleGeometry { size, vertex_buffer, vertex_stride, .. } = triangles;
         let count = triangle_count(size)?;
         let (format, vertex_bytes) = position_format(size.vertex_format)?;
+        if vertex_stride < vertex_bytes.into() {
+            return Err(Error::Mismatch("the stride of vertices is at least the size of a position"));
+        }
         let start = (vertex_buffer, u64::from(triangles.first_vertex).saturating_mul(vertex_stride));
         let vertices = Region::strided("vertex", start, size.vertex_count, vertex_stride, vertex_bytes.into())?;
         if triangles.index_buffer.is_some() != size.index_format.is_some() {

@@ -11,9 +11,9 @@ impl Context {
     pub(crate) fn hardware_blas(
         &self,
         descriptor: &wgpu::CreateBlasDescriptor<'_>,
-        sizes: wgpu::BlasGeometrySizeDescriptors,
+        sizes: &wgpu::BlasGeometrySizeDescriptors,
     ) -> Option<wgpu::Blas> {
-        (self.path == Path::Hardware).then(|| self.gpu.device().create_blas(descriptor, sizes))
+        (self.path == Path::Hardware).then(|| self.gpu.device().create_blas(descriptor, sizes.clone()))
     }
 
     pub(crate) fn hardware_tlas(&self, descriptor: &wgpu::CreateTlasDescriptor<'_>) -> Option<wgpu::Tlas> {
@@ -51,7 +51,13 @@ fn copy_of<'a>(geometries: &wgpu::BlasGeometries<'a>) -> wgpu::BlasGeometries<'a
     use wgpu::BlasGeometries::{AabbGeometries, TriangleGeometries};
     match geometries {
         TriangleGeometries(list) => {
-            TriangleGeometries(list.iter().map(|one| wgpu::BlasTriangleGeometry { ..*one }).collect())
+            // wgpu wants an offset with each buffer, where anyray takes none to mean zero.
+            let copy = |one: &wgpu::BlasTriangleGeometry<'a>| wgpu::BlasTriangleGeometry {
+                first_index: one.index_buffer.map(|_| one.first_index.unwrap_or(0)),
+                transform_buffer_offset: one.transform_buffer.map(|_| one.transform_buffer_offset.unwrap_or(0)),
+                ..*one
+            };
+            TriangleGeometries(list.iter().map(copy).collect())
         }
         AabbGeometries(list) => AabbGeometries(list.iter().map(|one| wgpu::BlasAabbGeometry { ..*one }).collect()),
     }

@@ -1,5 +1,7 @@
 //! The memory that a context's structures share: one run of addresses over one or more pages, each a storage binding.
 
+mod growth;
+
 use std::{
     ops::Range,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
@@ -11,6 +13,7 @@ use range_alloc::RangeAllocator;
 use crate::{
     Error,
     format::{ANYRAY_FIRST_BLOCK, ANYRAY_LINK_ADDRESS_MASK, RECORD_BYTES, Record},
+    submission::Watcher,
 };
 
 /// A page holds at most 2 GiB.
@@ -32,6 +35,8 @@ pub(crate) struct Heap {
     gpu: Gpu,
     pub layout: Layout,
     state: Mutex<State>,
+    unsubmitted: Mutex<growth::Unsubmitted>,
+    pub watcher: Watcher,
 }
 
 #[derive(Debug)]
@@ -51,6 +56,13 @@ pub(crate) struct Allocation {
 
 impl Layout {
     pub const ONE_PAGE: Self = Self { pages: 1, page_records: MAX_PAGE_RECORDS };
+
+    /// The bytes that a page has of some records.
+    fn bytes(self, page: usize, records: &Range<u32>) -> Range<u64> {
+        let first = page as u32 * self.page_records;
+        let byte = |address: u32| u64::from(address.saturating_sub(first).min(self.page_records)) * RECORD_BYTES;
+        byte(records.start)..byte(records.end)
+    }
 
     /// WGSL that binds the pages from `first_binding` on, and declares `anyray_heap_row` and `anyray_heap_record` over
     /// them, and `anyray_heap_store` too if they are `writable`.
@@ -96,7 +108,13 @@ impl Heap {
         let buffers = (0..pages).map(|_| gpu.buffer("the heap", u64::from(ANYRAY_FIRST_BLOCK) * RECORD_BYTES));
         let free = RangeAllocator::new(ANYRAY_FIRST_BLOCK..pages * layout.page_records);
         let state = State { free, extent: ANYRAY_FIRST_BLOCK, buffers: buffers.collect::<Result<_, _>>()? };
-        Ok(Arc::new(Self { gpu: gpu.clone(), layout, state: Mutex::new(state) }))
+        Ok(Arc::new(Self {
+            gpu: gpu.clone(),
+            layout,
+            state: Mutex::new(state),
+            unsubmitted: Mutex::default(),
+            watcher: Watcher::new(gpu.device()),
+        }))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -124,21 +142,6 @@ impl Heap {
         Allocation { heap: self.clone(), range: 0..0 }
     }
 
-    /// Grows the buffers to cover every allocation. The copy goes in `encoder`, after whatever was recorded so far.
-    pub fn grow(&self, encoder: &mut wgpu::CommandEncoder) -> Result<(), Error> {
-        let (state, page_records) = (&mut *self.state(), self.layout.page_records);
-        for (page, buffer) in (0..).zip(&mut state.buffers) {
-            let needed = u64::from(state.extent.saturating_sub(page * page_records).min(page_records)) * RECORD_BYTES;
-            if needed > buffer.size() {
-                let size = needed.max(2 * buffer.size()).min(u64::from(page_records) * RECORD_BYTES);
-                let grown = self.gpu.buffer("the heap", size)?;
-                encoder.copy_buffer_to_buffer(buffer, 0, &grown, 0, buffer.size());
-                *buffer = grown;
-            }
-        }
-        Ok(())
-    }
-
     /// The buffer of each page. One is replaced when it grows.
     pub fn buffers(&self) -> Vec<wgpu::Buffer> {
         self.state().buffers.clone()
@@ -150,12 +153,8 @@ impl Heap {
 
     /// The buffers that hold some records, each with its bytes of them.
     pub fn pieces(&self, records: Range<u32>) -> impl Iterator<Item = (wgpu::Buffer, Range<u64>)> {
-        let page_records = self.layout.page_records;
-        let pieces = (0..).zip(self.buffers()).map(move |(page, buffer)| {
-            let byte =
-                |address: u32| u64::from(address.saturating_sub(page * page_records).min(page_records)) * RECORD_BYTES;
-            (buffer, byte(records.start)..byte(records.end))
-        });
+        let layout = self.layout;
+        let pieces = (0..).zip(self.buffers()).map(move |(page, buffer)| (buffer, layout.bytes(page, &records)));
         pieces.filter(|(_, bytes)| !bytes.is_empty())
     }
 

@@ -32,10 +32,12 @@ mod hardware;
 mod heap;
 mod path;
 mod pipeline;
+mod portable;
 mod resource;
 mod scene;
 mod shader_module;
 mod sizes;
+mod submission;
 mod tlas;
 pub mod traversal;
 #[doc(hidden)]

@@ -3,7 +3,7 @@
 use anyray_gpu::{Gpu, Tiers};
 use wgpu::{BufferUsages, DeviceType, Features, Limits};
 
-use crate::{Context, Error};
+use crate::{Context, ContextOptions, Error};
 
 /// The hardware path needs one of these.
 const RAY_TRACING: Features = Features::EXPERIMENTAL_RAY_QUERY.union(Features::EXPERIMENTAL_RAY_TRACING_PIPELINES);
@@ -26,18 +26,19 @@ pub enum Path {
 impl Path {
     /// A driver that imitates a GPU on the CPU has no hardware to gain from, whatever features it lists. Nor has a GPU
     /// with pipelines but no ray queries, such as an H100: its driver traces in software, more slowly than anyray.
-    fn preferred(device_type: DeviceType, features: Features) -> Self {
-        let has_hardware = device_type != DeviceType::Cpu && features.contains(Features::EXPERIMENTAL_RAY_QUERY);
+    fn preferred(device_type: DeviceType, features: Features, needed: Features) -> Self {
+        let has_hardware =
+            device_type != DeviceType::Cpu && features.contains(Features::EXPERIMENTAL_RAY_QUERY | needed);
         if has_hardware { Self::Hardware } else { Self::Software }
     }
 
-    /// The `forced` path if the device can take it, or else the one that suits the device.
-    pub(crate) fn choose(gpu: &Gpu, forced: Option<Self>) -> Result<Self, Error> {
+    /// The forced path if the device can take it, or else the one that suits the device.
+    pub(crate) fn choose(gpu: &Gpu, options: &ContextOptions) -> Result<Self, Error> {
         let features = gpu.device().features();
-        match forced {
+        match options.path {
             Some(Self::Hardware) if !features.intersects(RAY_TRACING) => Err(Error::NoHardware),
             Some(path) => Ok(path),
-            None => Ok(Self::preferred(gpu.device().adapter_info().device_type, features)),
+            None => Ok(Self::preferred(gpu.device().adapter_info().device_type, features, options.features)),
         }
     }
 }
@@ -58,7 +59,7 @@ pub struct Requirements {
 impl Requirements {
     /// The requirements of the path that suits the adapter. It can always meet them.
     pub fn new(adapter: &wgpu::Adapter) -> Self {
-        Self::for_path(adapter, Path::preferred(adapter.get_info().device_type, adapter.features()))
+        Self::for_path(adapter, Path::preferred(adapter.get_info().device_type, adapter.features(), Features::empty()))
     }
 
     /// The requirements of a path that is to be forced.
@@ -77,7 +78,8 @@ impl Requirements {
         match path {
             Path::Software => Self { features: Tiers::ALL.features() & adapter.features(), limits },
             Path::Hardware => Self {
-                features: (RAY_TRACING | HARDWARE_EXTRAS) & adapter.features(),
+                // With the tiers, a context that falls back to the software path is as fast as any.
+                features: (RAY_TRACING | HARDWARE_EXTRAS | Tiers::ALL.features()) & adapter.features(),
                 limits: Limits {
                     max_ray_dispatch_count: offered.max_ray_dispatch_count,
                     max_ray_recursion_depth: offered.max_ray_recursion_depth,
@@ -115,5 +117,28 @@ impl Context {
     /// Refuses `what`, which wgpu lacks, on the hardware path.
     pub(crate) fn require_software(&self, what: &'static str) -> Result<(), Error> {
         if self.path == Path::Software { Ok(()) } else { Err(Error::NeedsSoftware(what)) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_hardware_is_preferred_on_a_real_gpu_that_has_all_that_is_needed() {
+        let (none, queries) = (Features::empty(), Features::EXPERIMENTAL_RAY_QUERY);
+        let (pipelines, vertices) =
+            (Features::EXPERIMENTAL_RAY_TRACING_PIPELINES, Features::EXPERIMENTAL_RAY_HIT_VERTEX_RETURN);
+        let cases = [
+            (DeviceType::DiscreteGpu, queries, none, Path::Hardware),
+            (DeviceType::IntegratedGpu, queries | vertices, vertices, Path::Hardware),
+            (DeviceType::DiscreteGpu, queries, vertices, Path::Software),
+            (DeviceType::DiscreteGpu, pipelines, none, Path::Software),
+            (DeviceType::DiscreteGpu, none, none, Path::Software),
+            (DeviceType::Cpu, queries | pipelines, none, Path::Software),
+        ];
+        for (device_type, features, needed, path) in cases {
+            assert_eq!(Path::preferred(device_type, features, needed), path, "{device_type:?} {features:?} {needed:?}");
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use anyray_gpu::{Module, Shader, Tiers};
 use anyray_lower::Lowered;
-use wgpu::{ShaderModuleDescriptor, ShaderSource};
+use wgpu::{Features, ShaderModuleDescriptor, ShaderSource};
 
 use crate::{
     Context, Error, Path,
@@ -12,6 +12,12 @@ use crate::{
 
 /// The first binding of the heap, in each bind group that has a structure. The heap's bindings end at WebGPU's last.
 pub const HEAP_BINDING: u32 = wgpu::Limits::defaults().max_bindings_per_bind_group - MAX_PAGES;
+
+/// The extensions that the hardware path may lack.
+const EXTENSIONS: [(&str, Features, &str); 2] = [
+    ("wgpu_ray_query", Features::EXPERIMENTAL_RAY_QUERY, "ray queries on this device"),
+    ("wgpu_ray_query_vertex_return", Features::EXPERIMENTAL_RAY_HIT_VERTEX_RETURN, "vertex return on this device"),
+];
 
 static RAY_QUERY: Module = Module::new("anyray_ray_query", &[], include_str!("shaders/ray_query.wgsl"));
 
@@ -36,10 +42,25 @@ impl Context {
     /// Creates a module from WGSL that may use `enable wgpu_ray_query`. Pipelines are made from it as usual.
     pub fn create_shader_module(&self, descriptor: ShaderModuleDescriptor<'_>) -> Result<wgpu::ShaderModule, Error> {
         let source = match (self.path, descriptor.source) {
-            (Path::Hardware, source) => source,
             (Path::Software, ShaderSource::Wgsl(wgsl)) => ShaderSource::Wgsl(self.lower(&wgsl)?.wgsl.into()),
             (Path::Software, _) => return Err(Error::Mismatch("only WGSL can be lowered")),
+            (Path::Hardware, source) => source,
         };
-        Ok(self.gpu.device().create_shader_module(ShaderModuleDescriptor { label: descriptor.label, source }))
+        self.compile(ShaderModuleDescriptor { label: descriptor.label, source })
+    }
+
+    /// Hands a shader that needs no more lowering to wgpu.
+    pub(crate) fn compile(&self, mut descriptor: ShaderModuleDescriptor<'_>) -> Result<wgpu::ShaderModule, Error> {
+        if let ShaderSource::Wgsl(wgsl) = &mut descriptor.source {
+            for (extension, feature, what) in EXTENSIONS {
+                if anyray_lower::enables(wgsl, extension) {
+                    self.require_feature(feature, what)?;
+                }
+            }
+            if cfg!(not(target_arch = "wasm32")) {
+                *wgsl = anyray_lower::for_naga(wgsl).into_owned().into();
+            }
+        }
+        Ok(self.gpu.device().create_shader_module(descriptor))
     }
 }

@@ -13,6 +13,7 @@ use crate::{
     build::Style,
     format::{ANYRAY_ID_MASK, ANYRAY_KIND_INSTANCES},
     heap::Allocation,
+    submission::History,
 };
 
 pub(crate) const IDENTITY: [f32; 12] = [1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0];
@@ -29,12 +30,12 @@ struct Shared {
     allocation: Allocation,
     hardware: Option<wgpu::Tlas>,
     flags: AccelerationStructureFlags,
-    built: Mutex<Option<Built>>,
+    history: Mutex<History<Built>>,
 }
 
 #[derive(Debug)]
-struct Built {
-    /// The context's clock when it was last known to be newer than its bottom levels.
+pub(crate) struct Built {
+    /// The context's clock when its bottom levels were last known to be built, and no newer than it.
     fresh_at: u64,
     held: Vec<Blas>,
     instance_count: u32,
@@ -74,11 +75,15 @@ pub struct RawInstance {
 impl Context {
     /// Reserves a top level with `max_instances` empty slots.
     pub fn create_tlas(&self, descriptor: &wgpu::CreateTlasDescriptor<'_>) -> Result<Tlas, Error> {
+        self.check_tlas_descriptor(descriptor)?;
         let (flags, style) = (descriptor.flags, Style::new(ANYRAY_KIND_INSTANCES, descriptor.flags));
         let allocation = self.allocate(style.max_records(ANYRAY_KIND_INSTANCES, descriptor.max_instances.into()))?;
         let instances = vec![None; descriptor.max_instances as usize];
         let hardware = self.hardware_tlas(descriptor);
-        Ok(Tlas { shared: Arc::new(Shared { allocation, hardware, flags, built: Mutex::new(None) }), instances })
+        Ok(Tlas {
+            shared: Arc::new(Shared { allocation, hardware, flags, history: Mutex::new(History::NONE) }),
+            instances,
+        })
     }
 
     /// The address that `anyray_begin` takes in WGSL. It is an error if the top level is not ready to be traced.
@@ -91,10 +96,14 @@ impl Context {
     pub(crate) fn check_ready(&self, tlas: &Tlas) -> Result<(), Error> {
         tlas.allocation().check_heap(&self.heap)?;
         let now = self.clock.load(Ordering::Relaxed);
-        let mut built = tlas.built();
-        let built = built.as_mut().ok_or(Error::Unbuilt("Tlas"))?;
-        if built.fresh_at < now && built.held.iter().any(|blas| blas.built_at() > built.fresh_at) {
-            return Err(Error::StaleTlas);
+        let mut history = tlas.history();
+        let (built_at, built) = history.last().ok_or(Error::Unbuilt("Tlas"))?;
+        if built.fresh_at < now {
+            built.held.iter().try_for_each(|blas| match blas.built_at() {
+                0 => Err(Error::Unbuilt("Blas of an instance")),
+                time if time > *built_at => Err(Error::StaleTlas),
+                _ => Ok(()),
+            })?;
         }
         built.fresh_at = now;
         Ok(())
@@ -119,7 +128,7 @@ impl Tlas {
 
     /// Flags that speed up a walk of this structure as it was last built, for shaders that use [`crate::traversal`].
     pub fn traversal_flags(&self) -> u32 {
-        let has_one = self.built().as_ref().is_some_and(|built| built.instance_count <= 1);
+        let has_one = self.history().last().is_some_and(|(_, built)| built.instance_count <= 1);
         if has_one { crate::traversal::ANYRAY_ONE_INSTANCE } else { 0 }
     }
 
@@ -140,12 +149,12 @@ impl Tlas {
         Self { shared: self.shared.clone(), instances: Vec::new() }
     }
 
-    fn built(&self) -> MutexGuard<'_, Option<Built>> {
-        self.shared.built.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn history(&self) -> MutexGuard<'_, History<Built>> {
+        self.shared.history.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn mark_built(&self, now: u64, held: Vec<Blas>, instance_count: u32) {
-        *self.built() = Some(Built { fresh_at: now, held, instance_count });
+        self.history().record(now, Built { fresh_at: now, held, instance_count });
     }
 
     pub(crate) fn style(&self) -> Style {
@@ -161,7 +170,7 @@ impl Tlas {
         instances.check_usage(wgpu::BufferUsages::STORAGE)?;
         if mode == Mode::Refit {
             Error::check_flag("refitted", self.shared.flags, AccelerationStructureFlags::ALLOW_UPDATE)?;
-            Error::check_refit(instances.count, self.built().as_ref().ok_or(Error::Unbuilt("Tlas"))?.instance_count)?;
+            Error::check_refit(instances.count, self.history().last().ok_or(Error::Unbuilt("Tlas"))?.1.instance_count)?;
         }
         Ok(())
     }
@@ -182,6 +191,10 @@ impl Tlas {
             }
             held.entry(instance.blas.handle()).or_insert(&instance.blas);
             instances.push(instance.to_raw()?);
+        }
+        let returns_vertices = self.shared.flags & AccelerationStructureFlags::ALLOW_RAY_HIT_VERTEX_RETURN;
+        if held.values().any(|blas| !blas.flags().contains(returns_vertices)) {
+            return Err(Error::Mismatch("a Tlas with ALLOW_RAY_HIT_VERTEX_RETURN holds only Blases that have it too"));
         }
         let all_held = held.values().map(|&blas| blas.clone()).collect();
         for blas in building {

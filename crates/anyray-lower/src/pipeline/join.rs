@@ -51,7 +51,8 @@ impl<'a> Joined<'a> {
         let (mut constants, mut shared) = (Vec::new(), HashMap::new());
         for (index, part) in parts.iter().enumerate() {
             part.write(index, &mut shared, &mut wgsl)?;
-            wgsl.push('\n');
+            // The space keeps this apart from a last carriage return.
+            wgsl.push_str(" \n");
             for &(key, value) in part.stage.constants {
                 constants.push((renamed(index, part.override_name(key)?), value));
             }
@@ -73,14 +74,14 @@ impl<'a> Joined<'a> {
             (None, _, Some(name)) => format!("the shader has no {kind:?} stage named `{name}`"),
             (None, _, None) => format!("the shader has no {kind:?} stage"),
         };
-        Err(Error::at(&part.source, 0, ErrorKind::Mismatch(problem)))
+        Err(Error::unplaced(ErrorKind::Mismatch(problem)))
     }
 
     /// Moves an error in the joined text to the line of the shader that it came from.
     pub fn trace_back(&self, error: Error) -> Error {
         let mut line = error.line;
         for (index, Part { source, .. }) in self.parts.iter().enumerate() {
-            let lines = source.text.split('\n').count();
+            let lines = source.line_starts().count();
             if line <= lines {
                 let unprefixed = |message: String| message.replace(&renamed(index, ""), "");
                 let kind = match error.kind {
@@ -88,11 +89,11 @@ impl<'a> Joined<'a> {
                     ErrorKind::InvalidWhenLowered(message) => ErrorKind::InvalidWhenLowered(unprefixed(message)),
                     kind => kind,
                 };
-                return Error::at(source, source.line_start(line), kind);
+                return Error::in_line(source, line, kind);
             }
             line -= lines;
         }
-        error
+        Error::unplaced(error.kind)
     }
 }
 
@@ -179,7 +180,7 @@ impl Part<'_> {
         let named =
             self.module.overrides.iter().filter_map(|(_, constant)| Some((constant.id, constant.name.as_deref()?)));
         let mut matching = named.filter(|&(id, name)| id.map_or(name == key, |id| id.to_string() == key));
-        let absent = || Error::at(&self.source, 0, ErrorKind::Mismatch(format!("the shader has no override `{key}`")));
+        let absent = || Error::unplaced(ErrorKind::Mismatch(format!("the shader has no override `{key}`")));
         matching.next().map(|(_, name)| name).ok_or_else(absent)
     }
 }

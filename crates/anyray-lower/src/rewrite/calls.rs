@@ -124,9 +124,11 @@ impl<'a> Rewriter<'a> {
         const QUERY: &str = "query: ptr<function, AnyrayQuery>";
         let Some(ty) = site.and_then(|site| site.argument_type.as_deref()) else { return function };
         let name = format!("{OWN_PREFIX}{ty}_{function}");
+        let declaration = self.source.declaration(ty);
+        let ty = declaration.and_then(|item| self.substitutes.get(&(item.keyword + 1))).map_or(ty, String::as_str);
         self.additions.insert(match ty {
             "f16" | "f64" => format!("fn {name}({QUERY}, t: {ty}) {{ {function}(query, f32(t)); }}"),
-            _ if self.source.declaration(ty).is_some() => format!(
+            _ if declaration.is_some() => format!(
                 "fn {name}(facts: AnyrayQueryFacts, {QUERY}, structure: AnyrayStructure, r: {ty}) {{ \
                  {function}(facts, query, structure, AnyrayRayDesc(r.flags, r.cull_mask, r.tmin, r.tmax, r.origin, r.dir)); }}"
             ),

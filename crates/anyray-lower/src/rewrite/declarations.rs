@@ -2,12 +2,15 @@
 
 use std::collections::HashSet;
 
-use naga::{ArraySize, GlobalVariable, Module, ResourceBinding, TypeInner, keywords::wgsl::BUILTIN_IDENTIFIERS};
+use naga::{
+    ArraySize, GlobalVariable, Handle, Module, ResourceBinding, Type, TypeInner, keywords::wgsl::BUILTIN_IDENTIFIERS,
+};
 
 use super::Rewriter;
 use crate::{
-    Binding, Error, ErrorKind, UNSIZED_ARRAY_LENGTH,
+    Binding, Error, ErrorKind, MAX_ARRAY_LENGTH,
     module::{holds_structures, structure_array_size},
+    source::{Item, Source},
 };
 
 const RAY_EXTENSIONS: [&str; 4] = [
@@ -59,12 +62,23 @@ fn is_predeclared(name: &str) -> bool {
     BUILTIN_IDENTIFIERS.contains(&long_form.unwrap_or(name))
 }
 
+/// The names that an item takes from outside itself.
+fn unbound_names<'a>(source: &Source<'a>, item: &Item) -> impl Iterator<Item = &'a str> {
+    let binds = |token: usize| {
+        source.token(token + 1) == ":" || matches!(source.token(token.wrapping_sub(1)), "let" | "var" | "const")
+    };
+    let locals: HashSet<_> =
+        source.identifiers(item).filter(|&(token, _)| binds(token)).map(|(_, name)| name).collect();
+    let is_unbound = move |&(token, name): &(usize, &str)| !locals.contains(name) || source.token(token + 1) == "(";
+    source.identifiers(item).filter(is_unbound).map(|(_, name)| name)
+}
+
 impl Rewriter<'_> {
     /// A module-scope `fn min` would capture the library's calls of the built-in one, so it is renamed. Names that the
     /// host can see cannot be.
     pub(super) fn free_library_names(&mut self) -> Result<(), Error> {
         let (source, library) = (self.source, self.linker.library());
-        let mentioned = library.items.iter().flat_map(|item| library.identifiers(item)).map(|(_, name)| name);
+        let mentioned = library.items.iter().flat_map(|item| unbound_names(library, item));
         let mentioned: HashSet<_> = mentioned.chain(["uniform", "private", "array"]).collect();
         let is_visible_to_host = |name| {
             self.module.entry_points.iter().any(|entry| entry.name == name)
@@ -123,14 +137,23 @@ impl Rewriter<'_> {
         for (global, _) in structures(self.module) {
             let Some(item) = global.name.as_ref().and_then(|name| self.source.declaration(name)) else { continue };
             self.substitutes.insert(item.keyword, "var<uniform>".to_owned());
-            if let Some(size) = structure_array_size(self.module, global.ty) {
-                let length = if let ArraySize::Constant(length) = size { length.get() } else { UNSIZED_ARRAY_LENGTH };
-                let element = self.linker.link(self.first_group, "AnyrayStructure");
-                // The type follows `var NAME :`.
-                self.remove(item.keyword + 3..item.tokens.end - 1);
-                self.substitutes.insert(item.keyword + 3, format!("array<{element}, {length}>"));
+            self.lower_array(item, global.ty);
+        }
+        // naga gives the type in an alias the alias's name.
+        for (ty, named) in self.module.types.iter() {
+            if let Some(item) = named.name.as_ref().and_then(|name| self.source.declaration(name)) {
+                self.lower_array(item, ty);
             }
         }
+    }
+
+    /// Writes a plain array after `var NAME :` or `alias NAME =`, if `ty` is an array of structures.
+    fn lower_array(&mut self, item: &Item, ty: Handle<Type>) {
+        let Some(size) = structure_array_size(self.module, ty) else { return };
+        let length = if let ArraySize::Constant(length) = size { length.get() } else { MAX_ARRAY_LENGTH };
+        let element = self.linker.link(self.first_group, "AnyrayStructure");
+        self.remove(item.keyword + 3..item.tokens.end - 1);
+        self.substitutes.insert(item.keyword + 3, format!("array<{element}, {length}>"));
     }
 
     /// Drops the extensions that are no longer needed, and enables the library's where the first of them stood.

@@ -21,7 +21,7 @@ fn anyray_query_proceed(f: AnyrayQueryFacts, stack: ptr<private, AnyrayStack>, q
 }
 
 fn anyray_query_confirm(q: AnyrayPointer) {}
-fn anyray_query_generate(q: AnyrayPointer, t: f32) {}
+fn anyray_query_generate(q: AnyrayPointer, step: f32) { _ = step; }
 fn anyray_query_terminate(q: AnyrayPointer) {}
 fn anyray_query_committed(q: AnyrayPointer) -> AnyrayRayIntersection { return AnyrayRayIntersection(); }
 fn anyray_query_candidate(q: AnyrayPointer) -> AnyrayRayIntersection { return AnyrayRayIntersection(); }

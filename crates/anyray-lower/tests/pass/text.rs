@@ -37,6 +37,15 @@ fn only_the_ray_extensions_are_dropped() {
 }
 
 #[test]
+fn what_only_browsers_accept_is_removed_for_naga() {
+    for directive in ["enable subgroups;", "enable subgroups, f16;", "enable f16, subgroups;", "enable subgroups,;"] {
+        let wgsl = format!("\u{feff}{directive} const x = 1;");
+        assert_plain(&anyray_lower::for_naga(&wgsl));
+        assert_eq!(anyray_lower::enables(&anyray_lower::for_naga(&wgsl), "f16"), directive.contains("f16"));
+    }
+}
+
+#[test]
 fn every_way_to_write_a_query_is_lowered() {
     let cases = [
         ("alias Query = ray_query; alias Scene = acceleration_structure; fn f(s: Scene) {}", "var q: Query; f(scene);"),
@@ -68,6 +77,8 @@ fn every_way_to_write_a_query_is_lowered() {
         lower(&shader(declarations, body));
         lower(&shader(declarations, &format!("{{ {TRACE} }} {body}")));
     }
+    let hiding = "struct min { flags: u32, cull_mask: u32, tmin: f32, tmax: f32, origin: vec3f, dir: vec3f }";
+    lower(&shader(hiding, "var q: ray_query; rayQueryInitialize(&q, scene, min());"));
     let half = "var q: ray_query; rayQueryInitialize(&q, scene, RAY(0u)); rayQueryGenerateIntersection(&q, 1h);";
     lower(&format!("enable f16; {}", shader("", half)));
 }
@@ -75,7 +86,8 @@ fn every_way_to_write_a_query_is_lowered() {
 #[test]
 fn vertex_return_and_arrays_of_structures_are_lowered() {
     let declarations = "@group(0) @binding(1) var many: binding_array<acceleration_structure<vertex_return>>;
-        @group(1) @binding(0) var few: binding_array<acceleration_structure<vertex_return>, 2>;";
+        @group(1) @binding(0) var few: Same;
+        alias Few = binding_array<acceleration_structure<vertex_return>, 2>; alias Same = Few;";
     let body = "var q: ray_query<vertex_return,>;
         rayQueryInitialize(&q, many[5], RAY(0u)); _ = getCandidateHitVertexPositions(&q)[0];
         rayQueryInitialize(&q, few[1], RAY(0u)); _ = getCommittedHitVertexPositions(&q)[2];";

@@ -53,7 +53,7 @@ impl Lowered {
         let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,
             layout: layout.map(|layout| with_launch_group(device, layout)).as_ref(),
-            module: &module(device, label, &shader.wgsl),
+            module: &context.compile(wgsl(label, &shader.wgsl))?,
             entry_point: None,
             compilation_options: wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() },
             cache,
@@ -93,7 +93,7 @@ impl Lowered {
             let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label,
                 layout: None,
-                module: &module(device, label, &Launch::planner()),
+                module: &device.create_shader_module(wgsl(label, &Launch::planner())),
                 entry_point: None,
                 compilation_options: Default::default(),
                 cache: None,
@@ -123,8 +123,8 @@ impl Lowered {
     }
 }
 
-fn module(device: &wgpu::Device, label: wgpu::Label<'_>, wgsl: &str) -> wgpu::ShaderModule {
-    device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(wgsl.into()) })
+fn wgsl<'a>(label: wgpu::Label<'a>, text: &'a str) -> wgpu::ShaderModuleDescriptor<'a> {
+    wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(text.into()) }
 }
 
 fn with_launch_group(device: &wgpu::Device, layout: &wgpu::PipelineLayoutDescriptor<'_>) -> wgpu::PipelineLayout {

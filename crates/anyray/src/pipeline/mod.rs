@@ -110,7 +110,7 @@ impl Context {
     /// reported by [`Self::create_ray_tracing_pipeline`].
     pub fn create_ray_tracing_module(&self, descriptor: ShaderModuleDescriptor<'_>) -> Result<RayTracingModule, Error> {
         Ok(RayTracingModule(match descriptor.source {
-            _ if self.has_native_pipelines() => Source::Native(self.gpu.device().create_shader_module(descriptor)),
+            _ if self.has_native_pipelines() => Source::Native(self.compile(descriptor)?),
             ShaderSource::Wgsl(wgsl) => Source::Wgsl(wgsl.into()),
             _ => return Err(Error::Mismatch("only WGSL can be lowered")),
         }))

@@ -200,5 +200,5 @@ impl Scene {
 }
 
 fn new_context(gpu: &Gpu, heap_bindings: u32) -> Result<Context, Error> {
-    Context::with_options(gpu, &ContextOptions { heap_bindings, path: Some(Path::Software) })
+    Context::with_options(gpu, &ContextOptions { heap_bindings, path: Some(Path::Software), ..Default::default() })
 }

@@ -157,11 +157,21 @@ impl Built {
 
     /// Builds and validates, with the world's meshes in buffers of the test's own.
     pub fn from_buffers(context: &Context, world: &World, meshes: &[Vec<Uploaded>], flags: Flags) -> Self {
-        let create = |parts: &Vec<_>| context.create_blas(&blas_descriptor(flags), sizes(parts)).unwrap();
-        let blases = meshes.iter().map(create).collect();
+        let mut meshes = meshes.to_vec();
+        let identity = context.gpu().constant(&Instance::of(0).transform);
+        // In wgpu's API, either all of a structure's geometries have a transform or none does.
+        let create = |parts: &mut Vec<Uploaded>| {
+            let mut flags = flags;
+            if parts.iter().any(|part| part.transform.is_some()) {
+                flags |= Flags::USE_TRANSFORM;
+                parts.iter_mut().for_each(|part| _ = part.transform.get_or_insert_with(|| (identity.clone(), 0)));
+            }
+            context.create_blas(&blas_descriptor(flags), sizes(parts)).unwrap()
+        };
+        let blases = meshes.iter_mut().map(create).collect();
         let tlas = context.create_tlas(&tlas_descriptor(world.instances.len(), flags)).unwrap();
         let mut built = Self { context: context.clone(), blases, tlas };
-        built.build(meshes, &world.instances);
+        built.build(&meshes, &world.instances);
         built.validate(world);
         built
     }

@@ -1,15 +1,16 @@
 //! Layouts and bind groups, and what they show as structures change.
 
-use std::num::NonZero;
+use std::{iter, num::NonZero};
 
 use anyray::{BindingResource, Context, ContextOptions, Path, Requirements};
 use anyray_gpu::testing::every_tier;
+use glam::Vec3;
 use wgpu::{BindGroupLayoutEntry, BindingType, BufferBindingType};
 
 use crate::{
     harness::{Brief, Program, assert_agree, assert_varied, lowered, native, on_both},
     rays::clear_rays,
-    world::{World, build_top},
+    world::{Geometry, Model, World, build_top},
 };
 
 /// A shader that declares `scene` as `ty`, and traces `structure`.
@@ -27,7 +28,7 @@ fn closest_in(ty: &str, structure: &str) -> String {
     )
 }
 
-fn closest() -> String {
+pub fn closest() -> String {
     closest_in("acceleration_structure", "scene")
 }
 
@@ -96,6 +97,15 @@ fn a_bind_group_follows_rebuilds_and_the_heap() {
     }
 }
 
+/// Unbuilt structures that take more than the heap's first binding.
+fn fill_a_page(context: &Context) -> Vec<anyray::Blas> {
+    let model =
+        Model { has_boxes: false, geometries: vec![Geometry { is_opaque: true, corners: vec![Vec3::ZERO; 3 << 16] }] };
+    // A handle counts records of 64 bytes.
+    let is_in_first = |blas: &anyray::Blas| blas.handle().unwrap() * 64 < context.gpu().max_binding_bytes();
+    iter::repeat_with(|| model.create(context)).take_while(is_in_first).collect()
+}
+
 #[test]
 fn a_heap_of_several_bindings_and_an_empty_structure_work() {
     let worlds = [World::mixed(1), World { models: vec![], slots: vec![None] }];
@@ -103,6 +113,7 @@ fn a_heap_of_several_bindings_and_an_empty_structure_work() {
     let options = ContextOptions { heap_bindings: 3, ..Default::default() };
     let [native, lowered] = [native(), Context::with_options(&every_tier()[0], &options).unwrap()].map(|context| {
         let program = Program::new(&context, &closest());
+        let _first_page = (context.path() == Path::Software).then(|| fill_a_page(&context));
         worlds.each_ref().map(|world| program.run::<[Brief; 1]>(&rays, &[&[&world.build(&context)]]))
     });
     assert_varied(&native[0]);
@@ -111,7 +122,7 @@ fn a_heap_of_several_bindings_and_an_empty_structure_work() {
 }
 
 #[test]
-fn the_hardware_is_the_default_only_on_a_real_gpu_that_has_it() {
+fn the_adapter_meets_the_requirements_of_its_default_path() {
     let (native, lowered) = (native(), lowered());
     let expected = if native.gpu().is_software() { Path::Software } else { Path::Hardware };
     assert_eq!(Context::new(native.gpu()).unwrap().path(), expected);

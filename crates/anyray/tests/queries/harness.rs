@@ -113,6 +113,11 @@ impl Program {
         Self { context: context.clone(), pipeline }
     }
 
+    /// The same pipeline for another context like its own.
+    pub fn in_context(&self, context: &Context) -> Self {
+        Self { context: context.clone(), pipeline: self.pipeline.clone() }
+    }
+
     pub fn bind(&self, group: u32, resources: &[BindingResource]) -> BindGroup {
         bind(&self.context, &self.pipeline.get_bind_group_layout(group), resources)
     }

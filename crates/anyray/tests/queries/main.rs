@@ -3,6 +3,7 @@
 //! It needs an adapter with ray queries of its own, such as lavapipe 26 at its usual vector width.
 
 mod bindings;
+mod encoders;
 mod errors;
 mod fields;
 mod harness;

@@ -92,6 +92,16 @@ impl Model {
     }
 
     pub fn build_into(&self, context: &Context, blas: &Blas, usage: wgpu::BufferUsages) -> Result<(), anyray::Error> {
+        context.gpu().submit(|encoder| self.record(context, encoder, blas, usage))
+    }
+
+    pub fn record(
+        &self,
+        context: &Context,
+        encoder: &mut wgpu::CommandEncoder,
+        blas: &Blas,
+        usage: wgpu::BufferUsages,
+    ) -> Result<(), anyray::Error> {
         let upload = |geometry: &Geometry| {
             let contents = bytemuck::cast_slice(&geometry.corners);
             let descriptor = wgpu::util::BufferInitDescriptor { label: None, contents, usage };
@@ -109,8 +119,7 @@ impl Model {
             true => BlasGeometries::AabbGeometries(boxes.collect()),
             false => BlasGeometries::TriangleGeometries(triangles.collect()),
         };
-        let entry = BlasBuildEntry { blas, geometry };
-        context.gpu().submit(|encoder| context.build_acceleration_structures(encoder, [&entry], []))
+        context.build_acceleration_structures(encoder, [&BlasBuildEntry { blas, geometry }], [])
     }
 }
 
