@@ -73,14 +73,7 @@ impl Timer {
     /// Spins until the GPU is as fast as it has been, or for [`WARM_UP_MS`]. Returns the fastest spin.
     pub fn warm_up(&self) -> Result<f64> {
         let (mut busy_ms, mut best_ms) = (0.0, f64::INFINITY);
-        while !self.gpu.is_software()
-            && busy_ms
-                < f64::from(anyray::tuning::get(
-                    "WARM",
-                    if std::env::var_os("TUNE_LOCK").is_some() { 150.0 } else { WARM_UP_MS as f32 },
-                ))
-            && best_ms > self.best_spin_ms * WARM_SLOWDOWN
-        {
+        while !self.gpu.is_software() && busy_ms < WARM_UP_MS && best_ms > self.best_spin_ms * WARM_SLOWDOWN {
             let spin_ms = block_on(self.gpu.time(|encoder| {
                 self.spin.record(encoder);
                 anyhow::Ok(())

@@ -24,7 +24,7 @@ pub struct Args {
     /// Any number of `closest|any RAYS HITS`. A ray is eight f32: origin, t_min, direction, t_max. A hit is four: t, u, v
     /// and the bits of the triangle's index
     ray_sets: Vec<PathBuf>,
-    /// Also print the time of each stage of the builds, and the shape of the tree
+    /// Also print the time of each stage of the builds
     #[arg(long)]
     stages: bool,
 }
@@ -145,73 +145,45 @@ pub fn run(
         Ok(RaySet { any_hit: mode == "any", count: rays.len().try_into()?, rays: gpu.upload("the rays", &rays)?, hits })
     };
     let loaded = sets.iter().map(load).collect::<Result<Vec<_>>>()?;
-    let lock = std::env::var("TUNE_LOCK").ok().map(|path| std::fs::File::create(path).unwrap());
-    let mut timer = None;
-    for variant in std::env::var("TUNE").unwrap_or_default().split(';') {
-        anyray::tuning::set(variant);
-        let gpu = &pollster::block_on(Gpu::baseline(gpu.device(), gpu.queue()).with_tiers(Some(gpu.tiers())))?;
-        let (flags, update_mode) = (args.build.into(), AccelerationStructureUpdateMode::Build);
-        let max_instances = transforms.len().try_into()?;
-        let top = wgpu::CreateTlasDescriptor { label: None, max_instances, flags, update_mode };
-        let (context, blas) = mesh.create(gpu, flags, context_for(gpu, 0)?.tlas_sizes(&top)?.reserved_bytes)?;
-        let (context, tlas) = (&context, context.create_tlas(&top)?);
-        let (refits, updatable) = mesh.create(gpu, flags | AccelerationStructureFlags::ALLOW_UPDATE, 0)?;
-        let place = |&transform| TlasInstance::from_blas_transformed(&blas, transform).to_raw();
-        let instances = gpu.upload("the instances", &transforms.iter().map(place).collect::<Result<Vec<_>, _>>()?)?;
+    let (flags, update_mode) = (args.build.into(), AccelerationStructureUpdateMode::Build);
+    let max_instances = transforms.len().try_into()?;
+    let top = wgpu::CreateTlasDescriptor { label: None, max_instances, flags, update_mode };
+    let (context, blas) = mesh.create(gpu, flags, context_for(gpu, 0)?.tlas_sizes(&top)?.reserved_bytes)?;
+    let (context, tlas) = (&context, context.create_tlas(&top)?);
+    let (refits, updatable) = mesh.create(gpu, flags | AccelerationStructureFlags::ALLOW_UPDATE, 0)?;
+    let place = |&transform| TlasInstance::from_blas_transformed(&blas, transform).to_raw();
+    let instances = gpu.upload("the instances", &transforms.iter().map(place).collect::<Result<Vec<_>, _>>()?)?;
 
-        let build_blas = |encoder: &mut CommandEncoder| mesh.build(context, encoder, &blas);
-        let build_tlas = |encoder: &mut CommandEncoder| {
-            anyhow::Ok(context.build_tlas_from_buffer(encoder, &tlas, instances.slice(..), max_instances)?)
-        };
-        if let Some(lock) = &lock {
-            // Compile first, side by side with the other processes.
-            let mut encoder = gpu.device().create_command_encoder(&Default::default());
-            gpu.submit(|encoder| context.build_acceleration_structures(encoder, [], []))?;
-            build_blas(&mut encoder)?;
-            build_tlas(&mut encoder)?;
-            refits.build_acceleration_structures(&mut encoder, [], [])?;
-            mesh.build(&refits, &mut encoder, &updatable)?;
-            for set in &loaded {
-                prepare(context, &tlas, set)?(&mut encoder)?;
-            }
-            block_on(gpu.finish())?;
-            lock.lock()?;
-        }
-        let timer = &*timer.get_or_insert_with(|| Timer::new(gpu).unwrap());
-        let blas_ms = timer.median(build_blas)?;
-        let scratch_bytes = gpu.scratch_bytes();
-        let tlas_ms = timer.median(build_tlas)?;
-        let bytes = block_on(context.blas_summary(&blas))?.bytes;
-        gpu.submit(|encoder| mesh.build(&refits, encoder, &updatable))?;
-        let refit = |encoder: &mut CommandEncoder| {
-            anyhow::Ok(refits.refit_acceleration_structures(encoder, [&mesh.entry(&updatable)], [])?)
-        };
-        let refit_ms = timer.median(refit)?;
-        if args.stages {
-            print_stages(gpu, build_blas)?;
-            print_stages(gpu, refit)?;
-            print_stages(gpu, build_tlas)?;
-        }
-        if args.stages && gpu.is_software() {
-            eprintln!("{:?}", block_on(context.validate_blas(&blas))?);
-            eprintln!("{:?}", block_on(refits.validate_blas(&updatable))?);
-        }
-        let trace_ms =
-            loaded.iter().map(|set| timer.median(prepare(context, &tlas, set)?)).collect::<Result<Vec<_>>>()?;
-        let adapter = gpu.device().adapter_info().name;
-        let report = serde_json::json!({
-            "adapter": adapter, "blas_ms": blas_ms, "refit_ms": refit_ms, "tlas_ms": tlas_ms, "bytes": bytes,
-            "scratch_bytes": scratch_bytes, "trace_ms": trace_ms,
-        });
-        println!("{report}");
-        if let Some(lock) = &lock {
-            lock.unlock()?;
-        }
+    let build_blas = |encoder: &mut CommandEncoder| mesh.build(context, encoder, &blas);
+    let build_tlas = |encoder: &mut CommandEncoder| {
+        anyhow::Ok(context.build_tlas_from_buffer(encoder, &tlas, instances.slice(..), max_instances)?)
+    };
+    let timer = Timer::new(gpu)?;
+    let blas_ms = timer.median(build_blas)?;
+    let scratch_bytes = gpu.scratch_bytes();
+    let tlas_ms = timer.median(build_tlas)?;
+    let bytes = block_on(context.blas_summary(&blas))?.bytes;
+    gpu.submit(|encoder| mesh.build(&refits, encoder, &updatable))?;
+    let refit = |encoder: &mut CommandEncoder| {
+        anyhow::Ok(refits.refit_acceleration_structures(encoder, [&mesh.entry(&updatable)], [])?)
+    };
+    let refit_ms = timer.median(refit)?;
+    if args.stages {
+        print_stages(gpu, build_blas)?;
+        print_stages(gpu, refit)?;
+        print_stages(gpu, build_tlas)?;
     }
+    let trace_ms = loaded.iter().map(|set| timer.median(prepare(context, &tlas, set)?)).collect::<Result<Vec<_>>>()?;
+    let adapter = gpu.device().adapter_info().name;
+    let report = serde_json::json!({
+        "adapter": adapter, "blas_ms": blas_ms, "refit_ms": refit_ms, "tlas_ms": tlas_ms, "bytes": bytes,
+        "scratch_bytes": scratch_bytes, "trace_ms": trace_ms,
+    });
     for ([_, _, path], set) in sets.iter().zip(&loaded) {
         let hits = block_on(gpu.read::<u8>(&set.hits, ..u64::from(set.count) * size_of::<Hit>() as u64))?;
         std::fs::write(path, hits).with_context(|| format!("cannot write {}", path.display()))?;
     }
+    println!("{report}");
     Ok(())
 }
 

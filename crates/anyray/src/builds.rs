@@ -176,6 +176,8 @@ impl Context {
         let staged_slots = if self.path == Path::Software { slots } else { 0 };
         let buffer = self.gpu.scratch("the instances", (staged_slots * size_of::<RawInstance>()) as u64)?;
         let mut builds = Builds::new(self, mode);
+        builds.blases.reserve(entries.len());
+        builds.bottom.jobs.reserve(entries.len());
         builds.bottom.geometries.reserve(entries.len());
         entries.iter().try_for_each(|entry| builds.add_entry(entry))?;
         let mut instances = Vec::with_capacity(slots);

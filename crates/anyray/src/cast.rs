@@ -5,8 +5,9 @@ use wgpu::BufferSlice;
 
 use crate::{
     Context, Error, Tlas,
-    traversal::{self, ANYRAY_FORCE_NO_OPAQUE, ANYRAY_FORCE_OPAQUE, ANYRAY_SKIP_AABBS, ANYRAY_TERMINATE_ON_FIRST_HIT},
-    tuning,
+    traversal::{
+        self, ANYRAY_FORCE_NO_OPAQUE, ANYRAY_FORCE_OPAQUE, ANYRAY_SKIP_AABBS, ANYRAY_TERMINATE_ON_FIRST_HIT, Levels,
+    },
 };
 
 pub use crate::traversal::AnyrayRay as Ray;
@@ -30,8 +31,6 @@ wgsl_struct! {
         structure: u32,
         count: u32,
         cull_mask: u32,
-        /// In the plain schedule. Each invocation must zero its stack first, so it pays to give it several.
-        rays_per_lane: u32,
         /// WGSL cannot spell infinity.
         infinity: u32,
     }
@@ -238,6 +237,7 @@ impl Context {
         if inputs.into_iter().flatten().chain([cast.rays.buffer()]).any(is_written) {
             return Err(Error::Mismatch("wgpu does not let one buffer be both read and written by a cast"));
         }
+        let levels = if flags & traversal::ANYRAY_ONE_INSTANCE == 0 { Levels::Two } else { Levels::One };
         let shader = |main| {
             let mut shader = Shader::new(main)
                 .constant("BY_CUSTOM_DATA", by_custom_data)
@@ -245,7 +245,14 @@ impl Context {
             for (binding, (port, buffer, _)) in (FIRST_PORT_BINDING..).zip(&ports) {
                 shader = shader.declare(port.declaration(buffer.is_some().then_some(binding)));
             }
-            self.with_traversal(shader, 0, FIRST_PORT_BINDING + ports.len() as u32)
+            traversal::include(
+                shader,
+                self.gpu.tiers(),
+                self.heap.layout,
+                levels,
+                0,
+                FIRST_PORT_BINDING + ports.len() as u32,
+            )
         };
         let bound = 1 + ports.iter().filter(|(_, buffer, _)| buffer.is_some()).count() as u32 + self.heap.layout.pages;
         let most_bound = self.gpu.device().limits().max_storage_buffers_per_shader_stage;
@@ -258,14 +265,8 @@ impl Context {
             let bind = |role, slice, row_bytes, rows| {
                 self.bind_rows(role, slice, row_bytes, rows, first..first + count, cast.count)
             };
-            let rays_per_lane = (count / (MAX_DRAWING_WORKGROUPS * CAST_WORKGROUP * 4)).clamp(1, tuning::int("RPL", 4));
-            let params = CastParams {
-                structure,
-                count,
-                cull_mask: cast.cull_mask.into(),
-                rays_per_lane,
-                infinity: f32::INFINITY.to_bits(),
-            };
+            let params =
+                CastParams { structure, count, cull_mask: cast.cull_mask.into(), infinity: f32::INFINITY.to_bits() };
             let mut bindings = vec![
                 self.gpu.constant(&params).into(),
                 bind("ray", cast.rays, size_of::<Ray>() as u64, Rows::OfRays(0))?,
@@ -277,7 +278,7 @@ impl Context {
             bindings.extend(self.heap.bindings());
             let workgroups = count.div_ceil(CAST_WORKGROUP);
             if !self.gpu.tiers().subgroups || count < least_refilled || bound == most_bound {
-                plan.dispatch(shader(&ONE_EACH), bindings, workgroups.div_ceil(rays_per_lane));
+                plan.dispatch(shader(&ONE_EACH), bindings, workgroups);
                 continue;
             }
             let mut scheduled = bindings.clone();

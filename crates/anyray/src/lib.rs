@@ -40,8 +40,6 @@ mod sizes;
 mod submission;
 mod tlas;
 pub mod traversal;
-#[doc(hidden)]
-pub mod tuning;
 mod validate;
 mod validate_pieces;
 

@@ -30,7 +30,9 @@ pub fn lower(wgsl: &str, tiers: Tiers) -> Result<Lowered, anyray_lower::Error> {
 
 /// The text that queries are lowered onto, for any bind group.
 pub(crate) fn library(tiers: Tiers, heap: Layout) -> impl Fn(u32) -> String {
-    move |group| traversal::include(Shader::new(&RAY_QUERY), tiers, heap, group, HEAP_BINDING).source()
+    move |group| {
+        traversal::include(Shader::new(&RAY_QUERY), tiers, heap, traversal::Levels::Two, group, HEAP_BINDING).source()
+    }
 }
 
 impl Context {

@@ -20,9 +20,8 @@ use anyray_gpu::{Tiers, wgsl_consts, wgsl_struct};
 
 use crate::{
     Context,
-    format::{CELLS, RECORDS},
+    format::{ANYRAY_MAX_DEPTH, CELLS, RECORDS},
     heap::Layout,
-    tuning,
 };
 
 wgsl_consts! {
@@ -92,16 +91,41 @@ wgsl_consts! {
     pub const ANYRAY_RAYS_PER_LANE: u32 = 64;
 }
 
+/// How many structures a walk can be in at once. Every invocation zeroes its stack, so a short one is faster.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Levels {
+    /// With [`ANYRAY_ONE_INSTANCE`].
+    One,
+    Two,
+}
+
+impl Levels {
+    /// One for each level of nodes but the last two in each structure, and three to remember where the top one was left.
+    fn stack_entries(self) -> u32 {
+        match self {
+            Self::One => ANYRAY_MAX_DEPTH - 2,
+            Self::Two => 2 * (ANYRAY_MAX_DEPTH - 2) + 3,
+        }
+    }
+}
+
 /// Adds the library to `shader` for the given tiers, with the heap's bindings in `group` from `first_binding` on.
-pub(crate) fn include(shader: Shader, tiers: Tiers, heap: Layout, group: u32, first_binding: u32) -> Shader {
+pub(crate) fn include(
+    shader: Shader,
+    tiers: Tiers,
+    heap: Layout,
+    levels: Levels,
+    group: u32,
+    first_binding: u32,
+) -> Shader {
     let shader = shader.with(&WALK).declare(heap.declarations(group, first_binding, false));
-    let shader = shader.constant("TUNE_STACK", tuning::int("STACK", 35));
+    let shader = shader.constant("ANYRAY_STACK_ENTRIES", levels.stack_entries());
     if tiers.f16 { shader.with(&BOXES_F16).f16(true) } else { shader.with(&BOXES_F32) }
 }
 
 impl Context {
     /// Adds the library to `shader`, with the heap's bindings in `group` from `first_binding` on.
     pub fn with_traversal(&self, shader: Shader, group: u32, first_binding: u32) -> Shader {
-        include(shader, self.gpu.tiers(), self.heap.layout, group, first_binding)
+        include(shader, self.gpu.tiers(), self.heap.layout, Levels::Two, group, first_binding)
     }
 }

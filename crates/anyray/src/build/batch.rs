@@ -49,7 +49,8 @@ pub fn split<'a>(
     geometries: &'a [Geometry<'a>],
 ) -> impl Iterator<Item = Batch<'a>> + use<'a> {
     let max_slots = MAX_BATCH_SLOTS.min(gpu.max_binding_bytes() / MOST_BYTES_PER_SLOT);
-    let mut targets = HashSet::with_capacity_and_hasher(jobs.len(), foldhash::fast::RandomState::default());
+    let may_repeat = !jobs.is_sorted_by(|a, b| a.address < b.address);
+    let mut targets = HashSet::with_hasher(foldhash::fast::RandomState::default());
     let mut rest = jobs;
     std::iter::from_fn(move || {
         let class = rest.first()?.class();
@@ -58,7 +59,10 @@ pub fn split<'a>(
             slots += u64::from(tiles_for(job.slots()) * TILE);
             buckets += buckets_for(job.slots());
             // A structure that is listed twice is built twice, one build after the other.
-            job.class() == class && slots <= max_slots && buckets <= MAX_BATCH_BUCKETS && targets.insert(job.address)
+            job.class() == class
+                && slots <= max_slots
+                && buckets <= MAX_BATCH_BUCKETS
+                && (!may_repeat || targets.insert(job.address))
         };
         let length = rest.iter().take_while(fits).count().max(1);
         targets.clear();

@@ -1,4 +1,4 @@
-//! The builder's first stage, which alone reads the caller's buffers: one dispatch for each set of them.
+//! Reading the caller's buffers: one dispatch for each set of them.
 
 use std::collections::HashMap;
 
@@ -13,8 +13,9 @@ use crate::{
     format::{ANYRAY_KIND_INSTANCES, ANYRAY_NONE},
     geometry::{FORMAT_F32, Region},
     heap::Heap,
-    tuning,
 };
+
+const PRIMITIVES_BINDING: usize = 5;
 
 /// A buffer, and where its binding starts: at zero, unless the buffer is too large to be bound whole.
 type Window<'a> = (&'a wgpu::Buffer, u64);
@@ -81,49 +82,77 @@ impl Reach {
     }
 }
 
-pub fn append(plan: &mut Plan, heap: &Heap, batch: &Batch<'_>, primitives: &wgpu::Buffer) -> Result<(), Error> {
-    let (gpu, reach) = (plan.gpu().clone(), Reach::of(plan.gpu()));
-    let mut dispatches: Vec<(Sources<'_>, Vec<Input>)> = Vec::new();
+/// The geometries of a batch that are in one set of buffers.
+pub struct Group<'a> {
+    sources: Sources<'a>,
+    reach: Reach,
+    inputs: Vec<Input>,
+}
+
+pub fn groups<'a>(gpu: &Gpu, batch: &Batch<'a>) -> Result<Vec<Group<'a>>, Error> {
+    let reach = Reach::of(gpu);
+    let mut groups: Vec<Group<'_>> = Vec::new();
     let (mut known, mut at) = (HashMap::new(), 0);
     for (job, span) in batch.jobs.iter().zip(&batch.spans) {
-        let mut first_slot = span.first_tile * TILE;
+        let mut first_slot = span.first_leaf;
         for geometry in batch.geometries[job.geometries.clone()].iter().filter(|geometry| geometry.count > 0) {
             let (sources, input) = reach.locate(geometry)?;
             // Neighbours mostly share their buffers, and comparing is quicker than hashing.
-            if dispatches.get(at).is_none_or(|(last, _)| *last != sources) {
+            if groups.get(at).is_none_or(|last| last.sources != sources) {
                 at = *known.entry(sources).or_insert_with(|| {
-                    dispatches.push((sources, Vec::new()));
-                    dispatches.len() - 1
+                    let inputs = Vec::with_capacity(if groups.is_empty() { batch.geometry_slots.len() } else { 1 });
+                    groups.push(Group { sources, reach, inputs });
+                    groups.len() - 1
                 });
             }
-            let inputs = &mut dispatches[at].1;
+            let inputs = &mut groups[at].inputs;
             let first_invocation = inputs.last().map_or(0, |last| last.first_invocation + last.count);
             let (address, is_updatable) = (job.address, span.is_updatable);
             inputs.push(Input { first_invocation, first_slot, address, is_updatable, ..input });
+            inputs[0].input_count += 1;
             first_slot += geometry.count;
         }
     }
-    for (sources, mut inputs) in dispatches {
-        inputs[0].input_count = inputs.len() as u32;
-        let workgroups = inputs.iter().map(|input| input.count).sum::<u32>().div_ceil(TILE);
-        let table = Binding::from(gpu.constant_array(&inputs));
+    Ok(groups)
+}
+
+impl Group<'_> {
+    pub fn has_instances(&self) -> bool {
+        self.inputs[0].kind == ANYRAY_KIND_INSTANCES
+    }
+
+    /// Adds the dispatch that copies them to `primitives`.
+    pub fn gather(&self, plan: &mut Plan, heap: &Heap, primitives: &wgpu::Buffer) {
+        let mut bindings = self.bindings(plan.gpu(), &self.inputs);
+        bindings[PRIMITIVES_BINDING] = primitives.into();
+        let shader = if self.has_instances() {
+            bindings.splice(PRIMITIVES_BINDING + 1.., heap.bindings());
+            let declarations = heap.layout.declarations(0, PRIMITIVES_BINDING as u32 + 1, true);
+            Shader::new(&kernels::GATHER).with(&kernels::INSTANCES).declare(declarations)
+        } else {
+            self.specialise(Shader::new(&kernels::GATHER).with(&kernels::SHAPES))
+        };
+        plan.dispatch(shader, bindings, self.inputs.iter().map(|input| input.count).sum::<u32>().div_ceil(TILE));
+    }
+
+    /// Lets a stage read the triangles or boxes itself, by their slots. Returns it with its first bindings.
+    pub fn read_directly(&self, gpu: &Gpu, stage: Shader) -> (Shader, Vec<Binding>) {
+        let by_slot: Vec<_> =
+            self.inputs.iter().map(|&input| Input { first_invocation: input.first_slot, ..input }).collect();
+        (self.specialise(stage.with(&kernels::UNGATHERED)), self.bindings(gpu, &by_slot))
+    }
+
+    fn specialise(&self, shader: Shader) -> Shader {
+        shader.constant("ALIGNED_F32", self.inputs.iter().all(is_aligned_f32))
+    }
+
+    fn bindings(&self, gpu: &Gpu, inputs: &[Input]) -> Vec<Binding> {
+        let table = Binding::from(gpu.constant_array(inputs));
         // A buffer that no geometry has is never read, so any other can stand in for it.
         let [items, indices, transforms, ranges] =
-            sources.map(|window| window.map_or(table.clone(), |window| reach.binding(window)));
-        let mut bindings = vec![Binding::Unused, table, items, indices, ranges, primitives.into()];
-        let shader = if inputs[0].kind == ANYRAY_KIND_INSTANCES {
-            let declarations = heap.layout.declarations(0, bindings.len() as u32, true);
-            bindings.extend(heap.bindings());
-            Shader::new(&kernels::GATHER_INSTANCES)
-                .declare(declarations)
-                .constant("TUNE_DEEP", tuning::int("DEEP", 1) == 1)
-        } else {
-            bindings.push(transforms);
-            Shader::new(&kernels::GATHER).constant("ALIGNED_F32", inputs.iter().all(is_aligned_f32))
-        };
-        plan.dispatch(shader, bindings, workgroups);
+            self.sources.map(|window| window.map_or(table.clone(), |window| self.reach.binding(window)));
+        vec![Binding::Unused, table, items, indices, ranges, Binding::Unused, transforms]
     }
-    Ok(())
 }
 
 fn is_aligned_f32(input: &Input) -> bool {

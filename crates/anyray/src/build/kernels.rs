@@ -105,6 +105,10 @@ modules! {
     TILE_SET = "tile_set", [];
     INPUT = "input", [&COMMON, Input::WGSL];
     POSITIONS = "positions", [&POSITION_FORMATS];
+    pub SHAPES = "shapes", [&INPUT, &POSITIONS];
+    pub INSTANCES = "instances", [&INPUT, &INVERSE];
+    pub GATHERED = "gathered", [];
+    pub UNGATHERED = "ungathered", [&SHAPES];
     INVERSE = "inverse", [];
     MORTON = "morton", [];
     SOURCES = "sources", [];
@@ -117,26 +121,26 @@ modules! {
     LEAF_RECORDS = "leaf_records", [&RECORDS, &INVERSE, &GEOMETRIES, &SOURCES, &STORE];
     TABLES = "tables", [];
     RUNS = "runs", [];
+    LONGER_RUNS = "longer_runs", [&RUNS];
 
-    pub GATHER = "gather", [&INPUT, &POSITIONS];
-    pub GATHER_INSTANCES = "gather_instances", [&INPUT, &INVERSE];
+    pub GATHER = "gather", [];
     pub SAMPLE = "sample", [&COMMON, &MORTON];
     pub KEYS = "keys", [&LEAF_TILES, &MORTON];
-    pub PAIR = "pair", [&LEAF_TILES, &GEOMETRIES, &SOURCES, &TILE_SET];
+    pub PAIR = "pair", [&LEAF_TILES, &GEOMETRIES, &GATHERED, &TILE_SET];
 
-    pub WEIGH = "weigh", [&LEAF_TILES, &SOURCES, &PLANES, &SUM];
+    pub WEIGH = "weigh", [&LEAF_TILES, &GATHERED, &SOURCES, &PLANES, &SUM];
     pub BUDGET = "budget", [&COMMON, &SUM];
     pub ALLOT = "allot", [&LEAF_TILES];
-    pub CLIP = "clip", [&LEAF_TILES, &SOURCES, &PLANES];
+    pub CLIP = "clip", [&LEAF_TILES, &GATHERED, &SOURCES, &PLANES];
     pub ARRANGE = "arrange", [&LEAF_TILES];
 
     pub CLUSTER = "cluster", [&COMMON, &BINARY, &TILE_SET];
     pub COLLAPSE = "collapse", [&COMMON, &BINARY, &QUANTISE, &CODES];
     pub EMIT_NODES = "emit_nodes", [&ALL_TILES, &STORE, &TABLES];
-    pub EMIT_LEAVES = "emit_leaves", [&LEAF_TILES, &LEAF_RECORDS];
+    pub EMIT_LEAVES = "emit_leaves", [&LEAF_TILES, &GATHERED, &LEAF_RECORDS];
 
     pub TABULATE = "tabulate", [&ALL_TILES, &BINARY, &TABLES];
-    pub REFIT_LEAVES = "refit_leaves", [&LEAF_TILES, &LEAF_RECORDS, &TABLES, &RUNS];
-    pub REFIT_RUNS = "refit_runs", [&COMMON, &RUNS];
+    pub REFIT_LEAVES = "refit_leaves", [&LEAF_TILES, &LEAF_RECORDS, &TABLES, &LONGER_RUNS];
+    pub REFIT_RUNS = "refit_runs", [&COMMON, &LONGER_RUNS];
     pub REFIT_NODES = "refit_nodes", [&LEAF_TILES, &TABLES, &RUNS, &QUANTISE, &CODES];
 }

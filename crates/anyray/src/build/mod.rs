@@ -7,7 +7,7 @@ mod scratch;
 mod shape;
 mod stages;
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use anyray_gpu::Plan;
 
@@ -52,13 +52,15 @@ impl Jobs<'_> {
 
     /// Adds their builds or refits, which share dispatches as far as they fit together.
     pub fn append_to(&self, plan: &mut Plan, heap: &Heap, mode: Mode) -> Result<(), Error> {
-        let mut grouped = self.jobs.clone();
-        grouped.sort_by_key(Job::class);
+        let mut grouped = Cow::from(&self.jobs);
+        if !grouped.is_sorted_by_key(Job::class) {
+            grouped.to_mut().sort_by_key(Job::class);
+        }
         for batch in batch::split(&plan.gpu().clone(), &grouped, &self.geometries) {
             let stages = Stages::new(plan.gpu(), heap, &batch)?;
             match mode {
                 Mode::Build => stages.build(plan)?,
-                Mode::Refit => stages.refit(plan)?,
+                Mode::Refit => stages.refit(plan),
             }
         }
         Ok(())

@@ -21,7 +21,8 @@ pub struct Style {
 
 impl Style {
     pub fn new(kind: u32, flags: Flags) -> Self {
-        let is_quality = flags.contains(Flags::PREFER_FAST_TRACE);
+        // A wider search did not make top levels any faster to trace.
+        let is_quality = flags.contains(Flags::PREFER_FAST_TRACE) && kind != ANYRAY_KIND_INSTANCES;
         // A refit could not move the cuts.
         let may_split = kind == ANYRAY_KIND_TRIANGLES && !flags.intersects(Flags::ALLOW_UPDATE | Flags::LOW_MEMORY);
         Self { is_quality, is_split: is_quality && may_split, is_updatable: flags.contains(Flags::ALLOW_UPDATE) }

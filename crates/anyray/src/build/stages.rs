@@ -6,11 +6,11 @@ use wgpu::Buffer;
 
 use super::{
     batch::Batch,
-    gather,
+    gather::{self, Group},
     kernels::{self, TILE},
     scratch::Scratch,
 };
-use crate::{Error, heap::Heap, tuning};
+use crate::{Error, heap::Heap};
 
 /// One job of up to this many slots is ordered as well by the first 24 bits of its keys as by all, a pass sooner.
 const MAX_SHORT_KEY_SLOTS: u32 = 1 << 20;
@@ -18,11 +18,16 @@ const MAX_SHORT_KEY_SLOTS: u32 = 1 << 20;
 const LARGE_LEVEL_TILES: usize = 1024;
 /// A refit's search takes up to this many entries one by one, which is quicker than a dispatch to join them.
 const MAX_UNJOINED: u32 = 8;
+/// The storage bindings, beside the heap's, of a refit that reads the caller's buffers itself.
+const DIRECT_REFIT_BINDINGS: u32 = 8;
+/// How many places apart clusters may be and still merge, in the fast build and in the quality build.
+const RADII: [u32; 2] = [4, 8];
 
 pub struct Stages<'a> {
     gpu: Gpu,
     heap: &'a Heap,
     batch: &'a Batch<'a>,
+    groups: Vec<Group<'a>>,
     scratch: Scratch,
     spans: Buffer,
     geometries: Buffer,
@@ -36,16 +41,16 @@ impl<'a> Stages<'a> {
     pub fn new(gpu: &Gpu, heap: &'a Heap, batch: &'a Batch<'a>) -> Result<Self, Error> {
         let scratch = Scratch::new(gpu, batch.demand())?;
         let (spans, geometries) = (gpu.constant_array(&batch.spans), gpu.constant_array(&batch.geometry_slots));
-        Ok(Self { gpu: gpu.clone(), heap, batch, scratch, spans, geometries })
+        Ok(Self { gpu: gpu.clone(), heap, batch, groups: gather::groups(gpu, batch)?, scratch, spans, geometries })
     }
 
     pub fn build(mut self, plan: &mut Plan) -> Result<(), Error> {
-        gather::append(plan, self.heap, self.batch, &self.scratch.primitives)?;
+        self.gather(plan);
         self.order(plan, &self.scratch.primitives)?;
         let Scratch { primitives, order, boxes, counters, .. } = &self.scratch;
         let buffers = [&self.spans, primitives, order, &self.geometries, boxes, counters];
         dispatch(plan, Shader::new(&kernels::PAIR), buffers, self.batch.leaf_tiles());
-        if self.batch.style.is_split && tuning::int("SPLIT", 1) == 1 {
+        if self.batch.style.is_split {
             self.spans = self.gpu.constant_array(&self.batch.split_spans());
             self.split(plan)?;
         }
@@ -55,10 +60,22 @@ impl<'a> Stages<'a> {
         Ok(())
     }
 
-    pub fn refit(self, plan: &mut Plan) -> Result<(), Error> {
-        gather::append(plan, self.heap, self.batch, &self.scratch.primitives)?;
+    pub fn refit(self, plan: &mut Plan) {
+        if self.direct_group().is_none() {
+            self.gather(plan);
+        }
         self.fit(plan);
-        Ok(())
+    }
+
+    fn gather(&self, plan: &mut Plan) {
+        self.groups.iter().for_each(|group| group.gather(plan, self.heap, &self.scratch.primitives));
+    }
+
+    /// The batch's one set of buffers, if a refit can bind them itself and so needs no gathering.
+    fn direct_group(&self) -> Option<&Group<'a>> {
+        let most = self.gpu.device().limits().max_storage_buffers_per_shader_stage;
+        let [group] = &self.groups[..] else { return None };
+        (!group.has_instances() && DIRECT_REFIT_BINDINGS + self.heap.layout.pages <= most).then_some(group)
     }
 
     /// Puts the slots of `items` in `order`, along a Morton curve.
@@ -82,8 +99,7 @@ impl<'a> Stages<'a> {
         } = &self.scratch;
         let (spans, tiles) = (&self.spans, self.batch.leaf_tiles());
         dispatch(plan, Shader::new(&kernels::WEIGH), [spans, primitives, boxes, weights, tile_sums], tiles);
-        let budget = Shader::new(&kernels::BUDGET).constant("TUNE_BETA", tuning::get("BETA", 0.6));
-        dispatch(plan, budget, [spans, tile_sums, counters], self.batch.jobs.len() as u32);
+        dispatch(plan, Shader::new(&kernels::BUDGET), [spans, tile_sums, counters], self.batch.jobs.len() as u32);
         dispatch(plan, Shader::new(&kernels::ALLOT), [spans, boxes, weights, counters, allotments], tiles);
         dispatch(plan, Shader::new(&kernels::CLIP), [spans, primitives, boxes, counters, allotments, pieces], tiles);
         self.order(plan, pieces)?;
@@ -93,10 +109,9 @@ impl<'a> Stages<'a> {
 
     fn cluster(&self, plan: &mut Plan) {
         let Scratch { boxes, inners, parents, survivors, .. } = &self.scratch;
-        for (index, level) in self.batch.levels.iter().enumerate() {
-            let radius = if index == 0 { tuning::int("R0", 4) } else { tuning::int("R1", 8) };
+        for level in &self.batch.levels {
             let shader = Shader::new(&kernels::CLUSTER)
-                .constant("RADIUS", radius)
+                .constant("RADIUS", RADII[usize::from(self.batch.style.is_quality)])
                 .constant("COUNTS_LEAVES", self.batch.style.is_updatable);
             let tiles = &self.gpu.constant(&[level.start, level.end]);
             dispatch(plan, shader, [&self.spans, tiles, boxes, inners, parents, survivors], level.end - level.start);
@@ -134,7 +149,16 @@ impl<'a> Stages<'a> {
     fn fit(&self, plan: &mut Plan) {
         let (spans, Scratch { primitives, boxes, .. }) = (&self.spans, &self.scratch);
         let tiles = self.batch.leaf_tiles();
-        self.dispatch_on_heap(plan, &kernels::REFIT_LEAVES, [spans, primitives, &self.geometries, boxes], tiles);
+        let stage = Shader::new(&kernels::REFIT_LEAVES);
+        let (shader, mut bindings) = match self.direct_group() {
+            Some(group) => group.read_directly(&self.gpu, stage),
+            None => (stage.with(&kernels::GATHERED), vec![Binding::Unused, primitives.into()]),
+        };
+        bindings.resize(7, Binding::Unused);
+        bindings[0] = spans.into();
+        bindings.extend([&self.geometries, boxes].map(Binding::from));
+        let shader = shader.declare(self.heap.layout.declarations(0, bindings.len() as u32, true));
+        plan.dispatch(shader, bindings.into_iter().chain(self.heap.bindings()), tiles);
         let most = self.batch.jobs.iter().map(|job| job.count).max().unwrap_or(0);
         let mut level = TILE.ilog2();
         while most >> level > MAX_UNJOINED {

@@ -96,8 +96,15 @@ impl Heap {
     pub fn written<'a>(self: &Arc<Self>, encoder: &mut CommandEncoder, targets: impl Iterator<Item = &'a Allocation>) {
         let mut unsubmitted = self.unsubmitted();
         let current = self.buffers();
-        let pieces =
-            targets.flat_map(|target| (0..current.len()).map(|page| (page, self.layout.bytes(page, &target.range))));
+        // Thousands of structures are mostly side by side.
+        let mut runs: Vec<Range<u32>> = Vec::new();
+        for Allocation { range, .. } in targets {
+            match runs.last_mut() {
+                Some(run) if run.end == range.start => run.end = range.end,
+                _ => runs.push(range.clone()),
+            }
+        }
+        let pieces = runs.iter().flat_map(|run| (0..current.len()).map(|page| (page, self.layout.bytes(page, run))));
         let part = |(page, bytes): (usize, _)| Part { page, buffer: current[page].clone(), bytes };
         let parts: Vec<_> = pieces.filter(|(_, bytes)| !bytes.is_empty()).map(part).collect();
         unsubmitted.copies(&parts, &current).iter().for_each(|(part, target)| part.copy_to(encoder, target));

@@ -4,7 +4,7 @@
 @group(0) @binding(2) var<storage, read_write> counters: array<u32>;
 
 // Shares are rounded down, so far fewer cuts than this are made.
-const CUTS_PER_LEAF = TUNE_BETA;
+const CUTS_PER_LEAF = 0.7;
 // Covers the rounding of the sums.
 const SAFETY = 1.0 - 0x1p-10f;
 

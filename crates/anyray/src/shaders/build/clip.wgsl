@@ -1,7 +1,6 @@
 // Finds each piece's cell and box, by cutting its leaf and keeping to the side that the piece is on.
 // A piece is stored as a box primitive whose names are its sources and its cell.
 
-@group(0) @binding(1) var<storage> primitives: array<PrimitiveRows>;
 @group(0) @binding(2) var<storage> boxes: array<Box>;
 @group(0) @binding(3) var<storage> counters: array<u32>;
 @group(0) @binding(4) var<storage> allotments: array<vec2u>;

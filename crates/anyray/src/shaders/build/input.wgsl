@@ -1,4 +1,4 @@
-// What the gathering stages share: the caller's buffers, and finding an invocation's primitive in them.
+// One set of the caller's buffers, and finding a primitive in them. shapes.wgsl or instances.wgsl then reads it.
 
 // In the order of their first invocations.
 @group(0) @binding(1) var<storage> inputs: array<Input>;
@@ -6,7 +6,6 @@
 @group(0) @binding(2) var<storage> items: array<u32>;
 @group(0) @binding(3) var<storage> indices: array<u32>;
 @group(0) @binding(4) var<storage> ranges: array<u32>;
-@group(0) @binding(5) var<storage, read_write> primitives: array<PrimitiveRows>;
 
 fn input_of(invocation: u32) -> Input {
     var low = 0u;
@@ -57,22 +56,10 @@ fn read_index(input: Input, position: u32) -> u32 {
     return select(ANYRAY_NONE, index, position * input.index_bytes < input.index_room);
 }
 
-// The stage declares `fn read_primitive(input: Input, index: u32) -> Primitive`. One invocation a primitive.
-@compute @workgroup_size(TILE)
-fn main(
-    @builtin(workgroup_id) id: vec3u,
-    @builtin(num_workgroups) counts: vec3u,
-    @builtin(local_invocation_index) lane: u32,
-) {
-    let invocation = workgroup_index(id, counts) * TILE + lane;
-    let whole = input_of(invocation);
-    let index = invocation - whole.first_invocation;
-    if index < whole.count {
-        let input = apply_range(whole);
-        var primitive = inactive_primitive(ABSENT);
-        if index < input.count {
-            primitive = read_primitive(input, index);
-        }
-        primitives[input.first_slot + index] = pack_primitive(primitive);
+fn primitive_of(whole: Input, index: u32) -> Primitive {
+    let input = apply_range(whole);
+    if index >= input.count {
+        return inactive_primitive(ABSENT);
     }
+    return read_primitive(input, index);
 }

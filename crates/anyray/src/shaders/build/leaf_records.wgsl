@@ -11,7 +11,7 @@ fn instance_record(placement: u32) -> Record {
 }
 
 // A box is stored as the triangle (low, high, low).
-fn leaf_record(span: Span, sources: vec2u, cell: u32) -> Record {
+fn leaf_record(span: Span, sources: vec2u, corners: mat4x3f, cell: u32) -> Record {
     let slots = sources & vec2u(SOURCE_SLOT_MASK);
     let index = geometry_index(span, slots.x);
     let geometry = geometries[span.first_geometry + index];
@@ -20,7 +20,6 @@ fn leaf_record(span: Span, sources: vec2u, cell: u32) -> Record {
         return instance_record(span.address + ANYRAY_FIRST_BLOCK + indices.x);
     }
     let is_single = sources.y == ANYRAY_NONE;
-    let corners = corners_of(sources);
     let apex = select(bitcast<vec3u>(corners[3]), vec3u(ANYRAY_NONE), is_single);
     let rotations = sources >> vec2u(SOURCE_ROTATION_SHIFT);
     let flags = geometry.leaf_flags | ((rotations.x | select(rotations.y << 2u, 0u, is_single)) << ANYRAY_LEAF_ROTATION_SHIFT);

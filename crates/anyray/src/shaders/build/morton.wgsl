@@ -26,5 +26,5 @@ fn morton_code(point: vec3f, pivot: vec3f) -> vec2u {
 }
 
 fn is_before(a: vec2u, b: vec2u) -> bool {
-    return select(a.x < b.x, a.y < b.y, a.x == b.x);
+    return (a.x < b.x) | ((a.x == b.x) & (a.y < b.y));
 }

@@ -2,7 +2,6 @@
 // an edge are paired, whatever order they came in. Each tile's leaves go to the start of its slots in `boxes`, and its
 // other slots are marked with ANYRAY_NONE.
 
-@group(0) @binding(1) var<storage> primitives: array<PrimitiveRows>;
 @group(0) @binding(2) var<storage> order: array<u32>;
 @group(0) @binding(3) var<storage> geometries: array<GeometrySlots>;
 @group(0) @binding(4) var<storage, read_write> boxes: array<Box>;

@@ -1,8 +1,7 @@
 // Writes each leaf's record afresh from its primitives, and the runs within each tile of leaves.
 
-@group(0) @binding(1) var<storage> primitives: array<PrimitiveRows>;
-@group(0) @binding(2) var<storage> geometries: array<GeometrySlots>;
-@group(0) @binding(3) var<storage, read_write> boxes: array<Box>;
+@group(0) @binding(7) var<storage> geometries: array<GeometrySlots>;
+@group(0) @binding(8) var<storage, read_write> boxes: array<Box>;
 
 var<workgroup> shared_tables: Tables;
 
@@ -17,28 +16,32 @@ fn run_of(primitive: Primitive) -> Box {
 }
 
 fn refit_leaf(span: Span, entry: vec4u) -> Box {
-    var sources = vec2u(entry.y + span.first_leaf, ANYRAY_NONE);
-    let first = primitive_at(sources.x);
-    var run = run_of(first);
-    if entry.z != ANYRAY_NONE {
-        let source = entry.z + span.first_leaf;
-        var second = primitive_at(source);
-        // Only other indices than those of the build can part a pair.
-        let a = turned_vertices(sources.x);
-        let b = turned_vertices(source);
-        if is_active(first) && is_active(second) && (any(a[0] != b[0]) || any(a[2] != b[1])) {
-            second = inactive_primitive(DROPPED);
-        }
-        run = join_runs(run, run_of(second));
-        sources.y = select(ANYRAY_NONE, source, is_active(second));
+    // A lone primitive is read twice, so that the reads of a pair need not wait for each other.
+    let is_pair = entry.z != ANYRAY_NONE;
+    let both = vec2u(entry.y, select(entry.y, entry.z, is_pair)) + span.first_leaf;
+    let first = primitive_at(both.x);
+    var second = primitive_at(both.y);
+    let a = turned_vertices(first, both.x);
+    let b = turned_vertices(second, both.y);
+    // Only other indices than those of the build can part a pair.
+    if is_active(first) && is_active(second) && (any(a[0] != b[0]) || any(a[2] != b[1])) {
+        second = inactive_primitive(DROPPED);
     }
-    sources = select(vec2u(sources.y, ANYRAY_NONE), sources, is_active(first));
+    let has_second = is_pair && is_active(second);
     var record = VACANT;
-    if sources.x != ANYRAY_NONE {
-        record = leaf_record(span, sources, 0u);
+    if is_active(first) || has_second {
+        let sources = select(vec2u(both.y, ANYRAY_NONE), vec2u(both.x, select(ANYRAY_NONE, both.y, has_second)), is_active(first));
+        var corners = mat4x3f(a[0], a[1], a[2], b[2]);
+        if !is_active(first) {
+            corners = mat4x3f(b[0], b[1], b[2], b[0]);
+        }
+        record = leaf_record(span, sources, corners, 0u);
     }
     store_record(span.address + entry.x, record);
-    return run;
+    if is_pair {
+        return join_runs(run_of(first), run_of(second));
+    }
+    return run_of(first);
 }
 
 fn do_tile(span: Span, tile: u32, lane: u32) {

@@ -1,25 +1,36 @@
 // Codes each node's boxes afresh, with an invocation for each slot, and updates the header from the root's.
 
-@group(0) @binding(1) var<storage, read_write> boxes: array<Box>;
+@group(0) @binding(1) var<storage> boxes: array<Box>;
 // The level of the longest runs.
 @group(0) @binding(2) var<uniform> last_level: u32;
 
 var<workgroup> shared_tables: Tables;
+var<workgroup> children: array<Box, TILE>;
+
+// The runs at the ends of `left` that do not pair up into longer ones.
+fn odd_ends(level: u32, left: vec2u) -> Box {
+    var ends = array(no_run(), no_run());
+    if (left.x < left.y) & ((left.x & 1u) != 0u) {
+        ends[0] = boxes[run_index(level, left.x)];
+    }
+    if (left.x < left.y) & ((left.y & 1u) != 0u) {
+        ends[1] = boxes[run_index(level, left.y - 1u)];
+    }
+    return join_runs(ends[0], ends[1]);
+}
+
+fn halved(left: vec2u) -> vec2u {
+    return (left + vec2u(1u, 0u)) >> vec2u(1u);
+}
 
 fn union_of(leaves: vec2u) -> Box {
     var joined = no_run();
     var left = leaves;
     var level = 0u;
-    for (; level < last_level && left.x < left.y; level++) {
-        // Both ends are read whether or not they are needed, so that neither read waits for the other.
-        let ends = array(boxes[run_index(level, left.x)], boxes[run_index(level, left.y - 1u)]);
-        if (left.x & 1u) != 0u {
-            joined = join_runs(joined, ends[0]);
-        }
-        if (left.y & 1u) != 0u {
-            joined = join_runs(joined, ends[1]);
-        }
-        left = (left + vec2u(1u, 0u)) >> vec2u(1u);
+    // Two levels at a time, as their reads need not wait for each other.
+    for (; level < last_level && left.x < left.y; level += 2u) {
+        joined = join_runs(joined, join_runs(odd_ends(level, left), odd_ends(level + 1u, halved(left))));
+        left = halved(halved(left));
     }
     for (; left.x < left.y; left.x++) {
         joined = join_runs(joined, boxes[run_index(level, left.x)]);
@@ -43,21 +54,18 @@ fn update_header(span: Span, root: Box) {
 // Does `node`, if there is one, with the eight lanes that `lane` is among.
 fn refit_node(span: Span, tables: Tables, node: u32, lane: u32) {
     let slot = lane & 7u;
-    let address = load_entry(span, tables, node_entry(tables, min(node, tables.nodes - 1u))).x;
-    var link = 0u;
+    let entry = load_entry(span, tables, node_entry(tables, min(node, tables.nodes - 1u)));
+    let address = entry.x;
+    let link = select(0u, entry.y, node < tables.nodes);
     var child = no_run();
-    if node < tables.nodes {
-        link = anyray_heap_row(span.address + address, 0u).w;
-    }
     if (((anyray_link_nodes(link) | anyray_link_leaves(link)) >> slot) & 1u) != 0u {
         child = union_of(span.first_leaf + load_entry(span, tables, anyray_link_block(link) + slot).xy);
     }
-    runs[lane] = child;
-    storageBarrier();
+    children[lane] = child;
     workgroupBarrier();
     var own = no_run();
     for (var other = 0u; other < 8u; other++) {
-        own = join_runs(own, runs[lane - slot + other]);
+        own = join_runs(own, children[lane - slot + other]);
     }
     let grid = fit_grid(or_origin(bounds_in(own)));
     let is_empty = bounds_in(child).low.x > bounds_in(child).high.x;

@@ -75,7 +75,7 @@ fn find_pivot(span: Span, lane: u32) -> vec3f {
     return select(pivot, floor(pivot / typical) * typical, span.holds_pieces != 0u);
 }
 
-// How many of the first `count` codes come before this lane's.
+// How many codes come before this lane's. Those from `count` on must not.
 fn rank_code(lane: u32, count: u32) -> u32 {
     let own = codes[lane];
     var rank = 0u;
@@ -97,7 +97,12 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane:
     codes[lane] = vec2u(code.x, (code.y & ~(TILE - 1u)) | lane);
     workgroupBarrier();
     if span.tile_count == 1u {
-        order[span.first_leaf + rank_code(lane, TILE)] = span.first_leaf + lane;
+        // Padding keeps its place.
+        var rank = lane;
+        if lane < span.count {
+            rank = rank_code(lane, span.count);
+        }
+        order[span.first_leaf + rank] = span.first_leaf + lane;
     } else if lane < span.bucket_count {
         splitters[span.first_bucket + rank_code(lane, span.bucket_count)] = codes[lane];
     }

@@ -1,7 +1,7 @@
 // What a structure that can be refitted keeps after its tree, a row an entry.
 //
 // Leaves are numbered from left to right, so that those under any node are one run. For each record of the tree there is
-// its run, for each leaf its address and sources, and for each node its address.
+// its run, for each leaf its address and sources, and for each node its address and link.
 
 struct Tables {
     // The records of the tree, after which the tables start.

@@ -41,6 +41,7 @@ fn do_tile(span: Span, tile: u32, lane: u32) {
     enter_child(span, tables, inner.right, first + vec2u(inner.left_total, words_in(boxes[span.leaf_slots + slot]).x));
     let own = places[span.leaf_slots + slot];
     if own.staged != ANYRAY_NONE {
-        store_entry(span, tables, node_entry(tables, own.staged - span.first_staged), vec4u(own.address));
+        let link = anyray_heap_row(span.address + own.address, 0u).w;
+        store_entry(span, tables, node_entry(tables, own.staged - span.first_staged), vec4u(own.address, link, 0u, 0u));
     }
 }

@@ -1,6 +1,5 @@
 // Weighs each leaf by what splitting it would gain, and sums the weights and the leaves of each tile.
 
-@group(0) @binding(1) var<storage> primitives: array<PrimitiveRows>;
 @group(0) @binding(2) var<storage> boxes: array<Box>;
 @group(0) @binding(3) var<storage, read_write> weights: array<f32>;
 @group(0) @binding(4) var<storage, read_write> tile_sums: array<vec2f>;

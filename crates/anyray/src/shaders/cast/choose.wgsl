@@ -32,7 +32,7 @@ fn main(@builtin(local_invocation_index) lane: u32) {
     workgroupBarrier();
     if lane == 0u {
         let is_coherent = f32(atomicLoad(&alike)) >= LEAST_SHARE * f32(CAST_WORKGROUP);
-        schedule.plain_workgroups = vec3u(select(0u, (cast_params.count - 1u) / (CAST_WORKGROUP * cast_params.rays_per_lane) + 1u, is_coherent), 1u, 1u);
+        schedule.plain_workgroups = vec3u(select(0u, (cast_params.count - 1u) / CAST_WORKGROUP + 1u, is_coherent), 1u, 1u);
         atomicStore(&schedule.next_ray, select(0u, cast_params.count, is_coherent));
     }
 }

@@ -46,9 +46,7 @@ const ANYRAY_FIRST_OFFERED = 0x100u;
 // `leaves` is this when an instance is finished and the walk has yet to go back to the top level.
 const ANYRAY_LEAVING = 0x200u;
 
-// A walk needs one entry for each level of nodes but the last two, in each of its two structures, and three to
-// remember where it left the top level.
-alias AnyrayStack = array<u32, TUNE_STACK>;
+alias AnyrayStack = array<u32, ANYRAY_STACK_ENTRIES>;
 
 fn anyray_has_flag(flags: u32, flag: u32) -> bool {
     return (flags & flag) != 0u;

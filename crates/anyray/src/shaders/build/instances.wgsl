@@ -1,4 +1,4 @@
-// Copies each instance's placement into its top level, and its world bounds into `primitives`.
+// Reading an instance from the caller's buffers, as its world bounds. This also copies its placement into its top level.
 // `items` are in DXR's layout, with a bottom level's address in place of its pointer.
 
 // World bounds grow by this share of the terms that make them, which covers rounding here and in the inverse.
@@ -41,8 +41,8 @@ fn turn_slots(transform: mat4x3f, node: u32, slots: u32) -> Bounds {
 // A turned box is loose, so this turns the boxes two levels down, which follow the shape more closely.
 fn world_bounds(transform: mat4x3f, structure: u32, whole: Bounds, drift: vec3f) -> Bounds {
     let link = anyray_heap_row(structure, 0u).w;
-    var parts = turn_slots(transform, structure, anyray_link_leaves(link) | select(anyray_link_nodes(link), 0u, TUNE_DEEP));
-    for (var left = select(0u, anyray_link_nodes(link), TUNE_DEEP); left != 0u; left &= left - 1u) {
+    var parts = turn_slots(transform, structure, anyray_link_leaves(link));
+    for (var left = anyray_link_nodes(link); left != 0u; left &= left - 1u) {
         let child = structure + anyray_link_block(link) + firstTrailingBit(left);
         let child_link = anyray_heap_row(child, 0u).w;
         parts = join(parts, turn_slots(transform, child, anyray_link_leaves(child_link) | anyray_link_nodes(child_link)));
