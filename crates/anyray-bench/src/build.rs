@@ -73,7 +73,9 @@ impl Case {
 pub fn run(gpu: &Gpu, args: &Args) -> Result<()> {
     let timer = Timer::new(gpu)?;
     println!("{}. Wall time runs from the call to the end of the GPU's work.", gpu.device().adapter_info().name);
-    println!("meshes  triangles  shuffled   GPU ms  wall ms  ns/triangle  bytes/triangle: used  reserved  scratch");
+    println!(
+        "meshes  triangles  shuffled   GPU ms  host ms  wall ms  ns/triangle  bytes/triangle: used  reserved  scratch"
+    );
     args.cases.iter().try_for_each(|&case| time_case(gpu, &timer, args, case))
 }
 
@@ -115,23 +117,24 @@ fn time_case(gpu: &Gpu, timer: &Timer, args: &Args, case: Case) -> Result<()> {
 
     gpu.release_scratch();
     let gpu_ms = timer.median(build)?;
-    let mut wall_ms = Vec::new();
+    let (mut host_ms, mut wall_ms) = (Vec::new(), Vec::new());
     for _ in 0..WALL_RUNS {
         let start = Instant::now();
         gpu.submit(build)?;
+        host_ms.push(start.elapsed().as_secs_f64() * 1e3);
         block_on(gpu.finish())?;
         wall_ms.push(start.elapsed().as_secs_f64() * 1e3);
     }
-    wall_ms.sort_by(f64::total_cmp);
+    let [host_ms, wall_ms] =
+        [host_ms, wall_ms].map(|mut times| *times.select_nth_unstable_by(WALL_RUNS / 2, f64::total_cmp).1);
     let summary = block_on(context.blas_summary(&blases[0]))?;
     ensure!((summary.primitives, summary.dropped) == (case.triangles, 0), "the build lost triangles: {summary:?}");
     let each = |amount: f64| amount / triangles.len() as f64;
     println!(
-        "{:6} {:10} {:>9} {gpu_ms:8.3} {:8.3} {:12.3} {:21.1} {:9.1} {:8.1}",
+        "{:6} {:10} {:>9} {gpu_ms:8.3} {host_ms:8.3} {wall_ms:8.3} {:12.3} {:21.1} {:9.1} {:8.1}",
         case.meshes,
         case.triangles,
         case.is_shuffled,
-        wall_ms[WALL_RUNS / 2],
         each(gpu_ms * 1e6),
         summary.bytes as f64 / f64::from(case.triangles),
         each(reserved as f64),

@@ -53,6 +53,8 @@ pub(crate) struct Region<'a> {
 pub struct Geometry<'a> {
     pub(crate) kind: u32,
     pub(crate) count: u32,
+    /// The index that hits give its first primitive.
+    pub(crate) first_primitive: u32,
     pub(crate) is_opaque: bool,
     /// The vertices, boxes or instances.
     pub(crate) items: Region<'a>,
@@ -132,6 +134,7 @@ impl<'a> Geometry<'a> {
         Self {
             kind,
             count,
+            first_primitive: 0,
             is_opaque: false,
             items,
             item_count: count,
@@ -147,31 +150,45 @@ impl<'a> Geometry<'a> {
 
     /// Triangles as wgpu describes them, in any float, snorm or unorm format and at any stride.
     pub fn triangles(triangles: &wgpu::BlasTriangleGeometry<'a>) -> Result<Self, Error> {
-        let &wgpu::BlasTriangleGeometry { size, vertex_buffer, vertex_stride, .. } = triangles;
+        let vertices = (triangles.vertex_buffer, triangles.first_vertex, triangles.vertex_stride);
+        let indices = triangles.index_buffer.map(|buffer| (buffer, triangles.first_index.unwrap_or(0)));
+        let transform =
+            triangles.transform_buffer.map(|buffer| (buffer, triangles.transform_buffer_offset.unwrap_or(0)));
+        Self::of_triangle_buffers(triangles.size, vertices, indices, transform)
+    }
+
+    /// The index buffer comes with its first index, and the transform's with its offset.
+    pub(crate) fn of_triangle_buffers(
+        size: &wgpu::BlasTriangleGeometrySizeDescriptor,
+        (vertex_buffer, first_vertex, vertex_stride): (&'a Buffer, u32, u64),
+        indices: Option<(&'a Buffer, u32)>,
+        transform: Option<(&'a Buffer, u64)>,
+    ) -> Result<Self, Error> {
         let count = triangle_count(size)?;
         let (format, vertex_bytes) = position_format(size.vertex_format)?;
         if vertex_stride < vertex_bytes.into() {
             return Err(Error::Mismatch("the stride of vertices is at least the size of a position"));
         }
-        let start = (vertex_buffer, u64::from(triangles.first_vertex).saturating_mul(vertex_stride));
+        let start = (vertex_buffer, u64::from(first_vertex).saturating_mul(vertex_stride));
         let vertices = Region::strided("vertex", start, size.vertex_count, vertex_stride, vertex_bytes.into())?;
-        if triangles.index_buffer.is_some() != size.index_format.is_some() {
+        if indices.is_some() != size.index_format.is_some() {
             return Err(Error::Mismatch("a geometry has both an index format and an index buffer, or neither"));
         }
         let index_bytes = size.index_format.map_or(0, |format| u64::from(format.byte_size()));
-        let first_index = u64::from(triangles.first_index.unwrap_or(0));
-        let indices =
-            |buffer| Region::new("index", buffer, first_index * index_bytes, 3 * u64::from(count) * index_bytes);
-        let transform_offset = triangles.transform_buffer_offset.unwrap_or(0);
-        Error::check_alignment("the offset of a transform", transform_offset, 4)?;
-        let transform = |buffer| Region::new("transform", buffer, transform_offset, TRANSFORM_BYTES);
+        let index_region = |(buffer, first): (_, u32)| {
+            Region::new("index", buffer, u64::from(first) * index_bytes, 3 * u64::from(count) * index_bytes)
+        };
+        let transform_region = |(buffer, offset)| {
+            Error::check_alignment("the offset of a transform", offset, 4)?;
+            Region::new("transform", buffer, offset, TRANSFORM_BYTES)
+        };
         Ok(Self {
             count,
             is_opaque: size.flags.contains(AccelerationStructureGeometryFlags::OPAQUE),
             format,
-            indices: triangles.index_buffer.map(indices).transpose()?,
+            indices: indices.map(index_region).transpose()?,
             index_bytes: index_bytes as u32,
-            transform: triangles.transform_buffer.map(transform).transpose()?,
+            transform: transform.map(transform_region).transpose()?,
             ..Self::plain(ANYRAY_KIND_TRIANGLES, vertices, size.vertex_count, vertex_stride, vertex_bytes.into())
         })
     }

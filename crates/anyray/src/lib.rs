@@ -70,3 +70,7 @@ pub use validate::{Fault, Statistics};
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/stepwise.md")]
 struct StepwisePage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/building.md")]
+struct BuildingPage;

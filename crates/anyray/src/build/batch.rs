@@ -135,7 +135,11 @@ impl<'a> Batch<'a> {
         let mut first_slot = self.tile_total() * TILE;
         for geometry in &self.geometries[job.geometries.clone()] {
             let leaf_flags = if geometry.is_opaque { ANYRAY_LEAF_OPAQUE } else { 0 };
-            self.geometry_slots.push(GeometrySlots { first_slot, leaf_flags });
+            self.geometry_slots.push(GeometrySlots {
+                first_slot,
+                first_primitive: geometry.first_primitive,
+                leaf_flags,
+            });
             first_slot += geometry.count;
         }
         let span = Span {

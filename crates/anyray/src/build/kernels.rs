@@ -56,6 +56,7 @@ wgsl_struct! {
 
     pub struct GeometrySlots {
         pub first_slot: u32,
+        pub first_primitive: u32,
         pub leaf_flags: u32,
     }
 

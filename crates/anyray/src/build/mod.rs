@@ -9,7 +9,7 @@ mod stages;
 
 use std::{borrow::Cow, ops::Range};
 
-use anyray_gpu::Plan;
+use anyray_gpu::{Gpu, Plan};
 
 pub(crate) use self::shape::Style;
 use self::{batch::Batch, scratch::Scratch, stages::Stages};
@@ -70,4 +70,9 @@ impl Jobs<'_> {
 /// An upper bound on the scratch memory for building one structure.
 pub(crate) fn scratch_bytes(kind: u32, style: Style, count: u32) -> u64 {
     Scratch::bytes(Batch::new(&[Job { address: 0, kind, style, count, geometries: 0..0 }], &[]).demand())
+}
+
+/// A structure of up to this many primitives can be built on `gpu` whatever its flags.
+pub(crate) fn safe_primitives(gpu: &Gpu) -> u64 {
+    gpu.max_binding_bytes().min(1 << 31) / scratch::MOST_BYTES_PER_SLOT_ALONE * 4 / 5
 }

@@ -5,10 +5,11 @@ use wgpu::{AccelerationStructureFlags, AccelerationStructureGeometryFlags, BlasT
 
 use super::{
     Coordinate, Scene,
-    arena::{Arena, Array, ITEM_BYTES},
+    arena::{Arena, Array},
     bounds::{Bounds, widen},
+    sections::Section,
 };
-use crate::{Blas, BlasBuildEntry, Context, Error};
+use crate::{Blas, BuildEntry, Context, Error, Geometry, Mode};
 
 /// Triangles that are placed together. A hit's `geometry` is the index of its part.
 #[derive(Clone, Debug, Default)]
@@ -30,21 +31,15 @@ pub struct MeshPart<'a, T = f32> {
 
 #[derive(Debug)]
 pub(super) struct StoredMesh {
-    pub blas: Blas,
+    pub sections: Vec<Section>,
     pub flags: AccelerationStructureFlags,
     pub bounds: Bounds,
     /// What was subtracted from its vertices.
     pub centre: DVec3,
-    pub pending: Option<Work>,
+    pub pending: Option<Mode>,
     sizes: Vec<BlasTriangleGeometrySizeDescriptor>,
     /// The vertices and triangles of each part, unless they have been released.
     arrays: Vec<[Array; 2]>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Work {
-    Build,
-    Refit,
 }
 
 impl<'a, T> Mesh<'a, T> {
@@ -77,7 +72,7 @@ impl Scene {
         let bounds = checked_bounds(index, mesh.parts.iter().map(|part| part.positions))?;
         let sizes: Vec<_> = mesh.parts.iter().map(MeshPart::size).collect::<Result<_, _>>()?;
         let flags = self.options.flags;
-        let blas = self.with_room(|scene| create_blas(&scene.context, flags, &sizes))?;
+        let sections = self.with_room(|scene| Section::for_parts(&scene.context, flags, &sizes))?;
         let gpu = self.context.gpu();
         let allocate = |part: &MeshPart<'_, T>| {
             let vertices = self.arena.allocate(gpu, "a mesh's vertices", part.positions.len())?;
@@ -89,7 +84,7 @@ impl Scene {
             vertices.write(gpu, part.positions, narrow_from(centre));
             triangles.write(gpu, part.triangles, |&triangle| triangle);
         }
-        self.meshes.push(StoredMesh { blas, flags, bounds, centre, pending: Some(Work::Build), sizes, arrays });
+        self.meshes.push(StoredMesh { sections, flags, bounds, centre, pending: Some(Mode::Build), sizes, arrays });
         self.is_committed = false;
         Ok(index)
     }
@@ -117,7 +112,7 @@ impl Scene {
             vertices.write(self.context.gpu(), part, narrow_from(stored.centre));
         }
         stored.bounds = bounds;
-        stored.pending.get_or_insert(Work::Refit);
+        stored.pending.get_or_insert(Mode::Refit);
         self.is_committed = false;
         Ok(())
     }
@@ -125,7 +120,7 @@ impl Scene {
     /// Has the next commit build a mesh's tree afresh.
     pub fn rebuild(&mut self, mesh: usize) -> Result<(), Error> {
         self.movable_mesh(mesh)?;
-        (self.meshes[mesh].pending, self.is_committed) = (Some(Work::Build), false);
+        (self.meshes[mesh].pending, self.is_committed) = (Some(Mode::Build), false);
         Ok(())
     }
 
@@ -151,15 +146,13 @@ impl Scene {
     }
 
     pub(super) fn build_meshes(&mut self) -> Result<(), Error> {
-        let entries = |work| -> Vec<_> {
-            self.meshes.iter().filter(|mesh| mesh.pending == Some(work)).map(StoredMesh::entry).collect()
-        };
-        let (builds, refits) = (entries(Work::Build), entries(Work::Refit));
-        if builds.len() + refits.len() > 0 {
-            self.gpu().submit(|encoder| {
-                self.context.build_acceleration_structures(encoder, &builds, [])?;
-                self.context.refit_acceleration_structures(encoder, &refits, [])
-            })?;
+        for mode in [Mode::Build, Mode::Refit] {
+            let waiting = self.meshes.iter().filter(|mesh| mesh.pending == Some(mode));
+            let inputs = waiting.flat_map(StoredMesh::inputs).collect::<Result<Vec<_>, _>>()?;
+            if !inputs.is_empty() {
+                let entries = inputs.iter().map(|(blas, geometries)| BuildEntry::Blas(blas, geometries));
+                self.gpu().submit(|encoder| self.context.build_from_buffers(encoder, mode, entries))?;
+            }
         }
         self.meshes.iter_mut().for_each(|mesh| mesh.pending = None);
         Ok(())
@@ -167,13 +160,13 @@ impl Scene {
 }
 
 impl StoredMesh {
-    /// The same mesh, waiting to be built in another bottom level.
+    /// The same mesh, waiting to be built in other bottom levels.
     pub fn with_new_blas(&self, context: &Context, flags: AccelerationStructureFlags) -> Result<Self, Error> {
         let (sizes, arrays) = (self.sizes.clone(), self.arrays.clone());
         Ok(Self {
-            blas: create_blas(context, flags, &sizes)?,
+            sections: Section::for_parts(context, flags, &sizes)?,
             flags,
-            pending: Some(Work::Build),
+            pending: Some(Mode::Build),
             sizes,
             arrays,
             ..*self
@@ -184,30 +177,10 @@ impl StoredMesh {
         self.arrays.len() == self.sizes.len()
     }
 
-    fn entry(&self) -> BlasBuildEntry<'_> {
-        let parts =
-            self.sizes.iter().zip(&self.arrays).map(|(size, [vertices, triangles])| wgpu::BlasTriangleGeometry {
-                size,
-                vertex_buffer: &vertices.buffer,
-                first_vertex: vertices.first,
-                vertex_stride: ITEM_BYTES,
-                index_buffer: Some(&triangles.buffer),
-                first_index: Some(3 * triangles.first),
-                transform_buffer: None,
-                transform_buffer_offset: None,
-            });
-        BlasBuildEntry { blas: &self.blas, geometry: wgpu::BlasGeometries::TriangleGeometries(parts.collect()) }
+    /// Each bottom level, with what it is built from.
+    fn inputs(&self) -> impl Iterator<Item = Result<(&Blas, Vec<Geometry<'_>>), Error>> {
+        self.sections.iter().map(|section| Ok((&section.blas, section.geometries(&self.sizes, &self.arrays)?)))
     }
-}
-
-fn create_blas(
-    context: &Context,
-    flags: AccelerationStructureFlags,
-    sizes: &[BlasTriangleGeometrySizeDescriptor],
-) -> Result<Blas, Error> {
-    let update_mode = wgpu::AccelerationStructureUpdateMode::Build;
-    let sizes = wgpu::BlasGeometrySizeDescriptors::Triangles { descriptors: sizes.to_vec() };
-    context.create_blas(&wgpu::CreateBlasDescriptor { label: None, flags, update_mode }, sizes)
 }
 
 fn checked_bounds<'a, T: Coordinate + 'a>(

@@ -9,6 +9,7 @@ mod pack;
 mod parallel;
 mod queries;
 mod rays;
+mod sections;
 mod sensor;
 mod stream;
 mod upload;
@@ -167,9 +168,10 @@ impl Scene {
         self.worlds.iter().map(|world| &world.tlas)
     }
 
-    /// The bottom level of each mesh.
-    pub fn meshes(&self) -> impl ExactSizeIterator<Item = &Blas> {
-        self.meshes.iter().map(|mesh| &mesh.blas)
+    /// The bottom level of each mesh, or several for one that is too large for one build. A top level then has an
+    /// instance of each, so a shader finds the scene's index for an instance in its custom data.
+    pub fn meshes(&self) -> impl Iterator<Item = &Blas> {
+        self.meshes.iter().flat_map(|mesh| &mesh.sections).map(|section| &section.blas)
     }
 
     fn gpu(&self) -> &Gpu {

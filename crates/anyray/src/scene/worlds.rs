@@ -29,8 +29,8 @@ pub(super) struct World {
     pub tlas: Tlas,
     /// What was subtracted from its instances' translations.
     pub origin: DVec3,
-    /// Its instances, in rising order.
-    members: Vec<u32>,
+    /// Its instances, in rising order, each with every section of its mesh.
+    members: Vec<(u32, u32)>,
     has_changed: bool,
 }
 
@@ -67,7 +67,8 @@ impl Scene {
         }
         for (index, &Instance { mesh, transform, mask, world }) in added.clone().zip(instances) {
             self.instances.push(Instance { mesh, transform: transform.map(Into::into), mask, world });
-            self.worlds[world as usize].members.push(index as u32);
+            let sections = 0..self.meshes[mesh].sections.len() as u32;
+            self.worlds[world as usize].members.extend(sections.map(|section| (index as u32, section)));
             self.change(index);
         }
         Ok(added)
@@ -145,7 +146,7 @@ impl Scene {
 
     pub(super) fn build_worlds(&mut self) -> Result<(), Error> {
         let changed = || self.worlds.iter().filter(|world| world.has_changed);
-        let members: Vec<u32> = changed().flat_map(|world| &world.members).copied().collect();
+        let members: Vec<_> = changed().flat_map(|world| &world.members).copied().collect();
         if self.options.recentre {
             self.recentre_worlds(members.len() > ITEMS_PER_PIECE);
         }
@@ -153,7 +154,7 @@ impl Scene {
         if bytes > self.instance_buffer.size() {
             self.instance_buffer = self.gpu().buffer("the instances", bytes)?;
         }
-        parallel::write(self.gpu(), (&self.instance_buffer, 0), &members, |&index| self.raw_instance(index));
+        parallel::write(self.gpu(), (&self.instance_buffer, 0), &members, |&member| self.raw_instance(member));
         let changed = self.worlds.iter().filter(|world| world.has_changed);
         let (mut entries, mut offset) = (Vec::new(), 0);
         for World { tlas, members, .. } in changed {
@@ -173,19 +174,19 @@ impl Scene {
         let (instances, meshes) = (&self.instances, &self.meshes);
         let changed = self.worlds.iter_mut().filter(|world| world.has_changed).collect();
         parallel::for_each(changed, on_all_cores, |world: &mut World| {
-            let seen = world.members.iter().map(|&index| &instances[index as usize]).filter(|seen| seen.mask != 0);
+            let seen = world.members.iter().map(|&(index, _)| &instances[index as usize]).filter(|seen| seen.mask != 0);
             let boxes = seen.map(|instance| meshes[instance.mesh].bounds.transformed(affine(&instance.transform)));
             world.origin = boxes.filter(|bounds| bounds.is_finite()).fold(Bounds::EMPTY, Bounds::join).centre();
         });
     }
 
-    fn raw_instance(&self, index: u32) -> RawInstance {
+    fn raw_instance(&self, (index, section): (u32, u32)) -> RawInstance {
         let instance = &self.instances[index as usize];
         RawInstance {
             transform: self.recentred(instance),
             custom_data_and_mask: index | u32::from(instance.mask) << 24,
             intersection_index_and_flags: 0,
-            blas: self.meshes[instance.mesh].blas.allocation().address().into(),
+            blas: self.meshes[instance.mesh].sections[section as usize].blas.allocation().address().into(),
         }
     }
 }

@@ -108,3 +108,34 @@ fn one_cast_of_more_rays_than_a_dispatch_takes() {
         assert!(read::<u32>(gpu, &counts, MANY_RAYS + 1).into_iter().eq(expected));
     });
 }
+
+#[test]
+fn a_mesh_too_large_for_one_build_keeps_its_own_indices() {
+    const SIDE: u32 = 880;
+    let positions: Vec<_> =
+        (0..(SIDE + 1).pow(2)).map(|i| [(i % (SIDE + 1)) as f32, (i / (SIDE + 1)) as f32, 0.0]).collect();
+    let cell = |i: u32| [[0, 1, SIDE + 1], [1, SIDE + 2, SIDE + 1]].map(|corners| corners.map(|c| i + i / SIDE + c));
+    let triangles: Vec<_> = (0..SIDE * SIDE).flat_map(cell).collect();
+    let (first, second) = triangles.split_at(1000);
+    let parts = [first, second].map(|triangles| MeshPart { positions: &positions, triangles, is_opaque: true }).into();
+    let mut lowered = Instance::of(0);
+    lowered.transform[11] = -1.0;
+    let chosen: Vec<_> = (0..triangles.len() as u32).step_by(251).collect();
+    let down_onto = |&triangle: &u32| {
+        let within = [0.25, 0.75][triangle as usize % 2];
+        Ray::new([(triangle / 2 % SIDE) as f32 + within, (triangle / 2 / SIDE) as f32 + within, 2.0], [0.0, 0.0, -1.0])
+    };
+    let rays: Vec<_> = chosen.iter().map(down_onto).collect();
+    // The first tier has the smallest bindings.
+    on_tier(0, |gpu| {
+        let scene = Scene::build(gpu, &[Mesh { parts }], &[lowered, Instance::of(0)]).unwrap();
+        assert_eq!((scene.meshes().count(), scene.context().heap_buffers().len()), (2, 2));
+        let hits = block_on(scene.cast(&rays)).unwrap();
+        for (row, &triangle) in chosen.iter().enumerate() {
+            let expected = if triangle < 1000 { (2.0, 1, 0, triangle) } else { (2.0, 1, 1, triangle - 1000) };
+            assert_eq!((hits.t[row], hits.instance[row], hits.geometry[row], hits.primitive[row]), expected);
+        }
+        assert!(block_on(scene.count(&rays)).unwrap().iter().all(|&count| count == 2));
+        gpu.release_scratch();
+    });
+}

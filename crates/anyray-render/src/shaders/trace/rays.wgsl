@@ -25,7 +25,7 @@ fn hit_of(found: AnyrayHit) -> Hit {
         return Hit(ABSENT, 0u, 0u, vec2f());
     }
     let ids = anyray_hit_ids(found);
-    return Hit(anyray_hit_instance(found).index, ids.geometry, ids.primitive, anyray_hit_barycentrics(found));
+    return Hit(anyray_hit_instance(found).custom_data, ids.geometry, ids.primitive, anyray_hit_barycentrics(found));
 }
 
 fn queue_flags() -> u32 {

@@ -15,7 +15,7 @@ fn leaf_record(span: Span, sources: vec2u, corners: mat4x3f, cell: u32) -> Recor
     let slots = sources & vec2u(SOURCE_SLOT_MASK);
     let index = geometry_index(span, slots.x);
     let geometry = geometries[span.first_geometry + index];
-    let indices = slots - geometry.first_slot;
+    let indices = slots - geometry.first_slot + geometry.first_primitive;
     if span.kind == ANYRAY_KIND_INSTANCES {
         return instance_record(span.address + ANYRAY_FIRST_BLOCK + indices.x);
     }
