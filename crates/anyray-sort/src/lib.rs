@@ -9,7 +9,6 @@ mod shape;
 mod sort;
 #[cfg(test)]
 mod tests;
-pub mod tuning;
 
 pub use anyray_gpu::{Gpu, Plan};
 pub use error::Error;

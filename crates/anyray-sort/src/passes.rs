@@ -6,7 +6,7 @@ use crate::{
     Error, KeyType,
     job::{Job, Payload},
     kernels::{self, DIGIT_BITS, MAX_CHUNKS, MERGE_THREADS, Params, RADIX, REDUCE_COLUMNS, Span},
-    shape::{Shape, Strategy},
+    shape::{MAX_UNNARROWED_KEYS, Shape, Strategy},
 };
 
 const ROW_BYTES: u64 = RADIX as u64 * 4;
@@ -26,7 +26,7 @@ pub(crate) fn append(plan: &mut Plan, job: &Job, shape: Shape) -> Result<(), Err
     let passes = Passes::new(plan.gpu(), job, shape)?;
     match shape.strategy {
         Strategy::Single => passes.sort_within_tiles(plan),
-        Strategy::Merged => passes.sort_tiles_and_merge(plan)?,
+        Strategy::Merged { .. } => passes.sort_tiles_and_merge(plan)?,
         Strategy::Direct | Strategy::Reduced => passes.sort_by_digits(plan)?,
     }
     Ok(())
@@ -95,7 +95,7 @@ impl<'a> Passes<'a> {
     }
 
     fn sort_tiles_and_merge(&self, plan: &mut Plan) -> Result<(), Error> {
-        let merges = self.shape.merges(self.params.tiles);
+        let merges = self.shape.merges(self.job.capacity);
         let route = self.route(1 + merges.len())?;
         let (count_module, count) = self.count();
         let bindings = |pass: usize, params: &Params| {
@@ -109,8 +109,7 @@ impl<'a> Passes<'a> {
                 .shader(&kernels::MERGE)
                 .with(count_module)
                 .unrolled("OTHER_RUNS", runs - 1)
-                .constant("BLOCK", crate::tuning::get("NA").unwrap_or(32))
-                .constant("NARROWS", crate::tuning::get("NA").is_some())
+                .constant("NARROWS", self.job.capacity > MAX_UNNARROWED_KEYS)
                 .constant("HAS_VALUES", self.job.payload != Payload::None)
                 .constant("WRITES_KEYS", self.job.keeps_keys || pass < merges.len());
             let params = Params { run_shift: run_keys.ilog2(), ..self.params };

@@ -2,26 +2,45 @@
 
 use anyray_gpu::Gpu;
 
-use crate::{job::Job, kernels::RADIX};
+use crate::{
+    job::{Job, Payload},
+    kernels::RADIX,
+};
 
-/// The most keys for which each strategy and tile is the fastest on an H200. A device takes the first that it can run.
-const CHOICES: [(u32, Strategy, Tile); 11] = [
-    (1 << 10, Strategy::Single, Tile::new(256, 4)),
-    (1 << 11, Strategy::Single, Tile::new(256, 8)),
-    (1 << 15, Strategy::Merged, Tile::new(256, 4)),
-    (1 << 16, Strategy::Merged, Tile::new(256, 8)),
-    (1 << 18, Strategy::Direct, Tile::new(512, 4)),
-    (1 << 18, Strategy::Direct, Tile::new(256, 8)),
-    (1 << 19, Strategy::Direct, Tile::new(512, 8)),
-    (1 << 20, Strategy::Direct, Tile::new(512, 16)),
-    (u32::MAX, Strategy::Reduced, Tile::new(512, 16)),
-    (u32::MAX, Strategy::Reduced, Tile::new(256, 16)),
-    (u32::MAX, Strategy::Reduced, Tile::new(256, 14)),
-];
+/// The largest tile within WebGPU's default limits.
+const PORTABLE_TILE: Tile = Tile::new(256, 14);
 /// The one tile of a CPU, where compiling more kernels costs more than a better tile saves.
 const SOFTWARE_TILE: Tile = Tile::new(256, 8);
-/// The base 2 logarithm of the most runs that one dispatch merges.
-const MAX_MERGE_DOUBLINGS: u32 = 4;
+/// Above this many keys, a merge has enough searches to gain from narrowing them first.
+pub(crate) const MAX_UNNARROWED_KEYS: u32 = 1 << 16;
+
+/// The ways to sort, each with the most keys and the fewest digits for which it is the fastest on an H200. A device
+/// takes the first that it can run, or else a reduce with the portable tile.
+fn choices(job: &Job) -> [(u32, usize, Strategy, Tile); 14] {
+    use Strategy::*;
+    // A larger tile writes longer runs of each digit, until its registers leave too few workgroups running.
+    let largest = match job.key_type.bytes() + if job.payload == Payload::None { 0 } else { 4 } {
+        4 => PORTABLE_TILE,
+        8 => Tile::new(512, 23),
+        _ => Tile::new(512, 18),
+    };
+    [
+        (1 << 10, 0, Single, Tile::new(256, 4)),
+        (1 << 11, 0, Single, Tile::new(256, 8)),
+        (1 << 13, 0, Merged { most_runs: 8 }, Tile::new(256, 4)),
+        (1 << 16, 3, Merged { most_runs: 8 }, Tile::new(256, 8)),
+        (1 << 17, 6, Merged { most_runs: 4 }, Tile::new(256, 8)),
+        (1 << 17, 4, Merged { most_runs: 8 }, Tile::new(256, 8)),
+        (1 << 18, 6, Merged { most_runs: 4 }, Tile::new(512, 8)),
+        (1 << 18, 6, Merged { most_runs: 8 }, Tile::new(256, 8)),
+        (1 << 18, 0, Direct, Tile::new(512, 4)),
+        (1 << 19, 0, Direct, Tile::new(512, 8)),
+        (1 << 19, 0, Direct, Tile::new(256, 8)),
+        (1 << 20, 0, Direct, Tile::new(512, 16)),
+        (1 << 22, 0, Reduced, PORTABLE_TILE),
+        (u32::MAX, 0, Reduced, largest),
+    ]
+}
 
 /// The tile, and the dispatches that a sort takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,8 +64,9 @@ pub(crate) struct Tile {
 pub(crate) enum Strategy {
     /// One workgroup makes every pass in its own memory.
     Single,
-    /// Each workgroup does that for a tile, and the tiles are merged. Their size must be a power of two.
-    Merged,
+    /// Each workgroup does that for a tile, and the tiles are merged, up to `most_runs` at a time. That number and
+    /// the tile's keys are powers of two.
+    Merged { most_runs: u32 },
     /// For each digit: count, then scatter.
     Direct,
     /// For each digit: count, reduce, then scatter. Only this strategy takes segments that are longer than a tile.
@@ -79,26 +99,26 @@ impl Tile {
 
 impl Shape {
     pub fn choose(gpu: &Gpu, job: &Job) -> Self {
-        let limits = gpu.device().limits();
-        let suits = |&(most_keys, strategy, tile): &(u32, Strategy, Tile)| {
-            let takes_segments = matches!(strategy, Strategy::Single | Strategy::Reduced);
-            job.capacity <= most_keys && tile.fits(strategy, &limits) && (job.segments.is_none() || takes_segments)
+        let (limits, digits) = (gpu.device().limits(), job.first_bits().len());
+        let suits = |&(most_keys, fewest_digits, strategy, tile): &(u32, usize, Strategy, Tile)| {
+            let takes_job = job.segments.is_none() || strategy == Strategy::Single;
+            takes_job && job.capacity <= most_keys && digits >= fewest_digits && tile.fits(strategy, &limits)
         };
-        let (_, mut strategy, mut tile) = CHOICES.into_iter().find(suits).unwrap_or(CHOICES[CHOICES.len() - 1]);
-        if let Some(threads) = crate::tuning::get("T") {
-            strategy = [Strategy::Single, Strategy::Merged, Strategy::Direct, Strategy::Reduced]
-                [crate::tuning::get("S").unwrap() as usize];
-            tile = Tile::new(threads, crate::tuning::get("R").unwrap());
-        } else if gpu.is_software() {
-            tile = SOFTWARE_TILE;
+        let chosen = choices(job).into_iter().find(suits).map(|(.., strategy, tile)| (strategy, tile));
+        let (strategy, tile) = chosen.unwrap_or((Strategy::Reduced, PORTABLE_TILE));
+        Self {
+            tile: if gpu.is_software() { SOFTWARE_TILE } else { tile },
+            strategy,
+            in_step: gpu.device().adapter_info().subgroup_min_size >= 32,
+            lane_flips: 0,
         }
-        Self { tile, strategy, in_step: gpu.device().adapter_info().subgroup_min_size >= 32, lane_flips: 0 }
     }
 
-    /// How many runs each merge joins, for so many tiles.
-    pub fn merges(self, tiles: u32) -> Vec<u32> {
-        let doublings = tiles.next_power_of_two().ilog2().max(1);
-        let merges = crate::tuning::get("M").unwrap_or(doublings.div_ceil(MAX_MERGE_DOUBLINGS));
+    /// How many runs each merge joins, in a sort of so many keys. Other strategies have no merges.
+    pub fn merges(self, keys: u32) -> Vec<u32> {
+        let Strategy::Merged { most_runs } = self.strategy else { return Vec::new() };
+        let doublings = keys.div_ceil(self.tile.keys()).next_power_of_two().ilog2().max(1);
+        let merges = doublings.div_ceil(most_runs.ilog2());
         (0..merges).rev().map(|later| 1 << ((doublings + later) / merges)).collect()
     }
 }

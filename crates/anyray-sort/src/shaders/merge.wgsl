@@ -22,18 +22,37 @@ fn other_run(own_run: u32, other: u32) -> Run {
     return Run(first, min(key_count() - first, 1u << params.run_shift), other < own);
 }
 
-// Adds `step` to a number of the run's keys that go before `key`, if that many more do.
+// Given that `known` of the run's keys go before `key`, tries `step` more.
 fn advance(run: Run, key: Key, known: u32, step: u32) -> u32 {
     let tried = min(known + step, run.length);
     let found = compared_bits(keys[run.first + tried - 1u]);
     return select(known, tried, is_less(found, key) || (run.is_earlier && all(found == key)));
 }
 
-const BLOCKS = MERGE_THREADS / BLOCK;
-var<workgroup> bounds: array<u32, (BLOCKS + 1u) * OTHER_RUNS>;
+// Neighbouring keys land close together in another run. So if the kernel NARROWS, only the first key of each block is
+// looked up in whole runs, and the rest between its places and the next block's.
+const BLOCK = 32u;
+const BOUNDS = (MERGE_THREADS / BLOCK + 1u) * OTHER_RUNS;
+
+var<workgroup> bounds: array<u32, BOUNDS>;
+
+fn find_bounds(thread: u32, first: u32) {
+    if thread < BOUNDS {
+        let run = other_run(first >> params.run_shift, thread % OTHER_RUNS);
+        let at = first + min(thread / OTHER_RUNS * BLOCK, MERGE_THREADS - 1u);
+        let key = compared_bits(keys[min(at, key_count() - 1u)]);
+        var known = 0u;
+        for (var step = 1u << params.run_shift; step > 0u; step >>= 1u) {
+            known = advance(run, key, known, step);
+        }
+        bounds[thread] = known;
+    }
+    workgroupBarrier();
+}
 
 @compute @workgroup_size(MERGE_THREADS)
 fn main(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) id: vec3u) {
+    const_assert BOUNDS <= MERGE_THREADS;
     let first = id.x * MERGE_THREADS;
     if first >= key_count() {
         return;
@@ -45,32 +64,25 @@ fn main(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) id:
     if HAS_VALUES {
         value = values[at];
     }
+
     var before: array<u32, OTHER_RUNS>;
-    var widest = 1u << params.run_shift;
+    var first_step = 1u << params.run_shift;
     if NARROWS {
-        for (var search = thread; search < (BLOCKS + 1u) * OTHER_RUNS; search += MERGE_THREADS) {
-            let run = other_run(own_run, search % OTHER_RUNS);
-            let key = compared_bits(keys[min(first + min(search / OTHER_RUNS * BLOCK, MERGE_THREADS - 1u), key_count() - 1u)]);
-            var known = 0u;
-            for (var step = widest; step > 0u; step >>= 1u) {
-                known = advance(run, key, known, step);
-            }
-            bounds[search] = known;
-        }
-        workgroupBarrier();
-        widest = 0u;
+        find_bounds(thread, first);
+        var widths = 1u;
         for (var other = 0u; other < OTHER_RUNS; other++) {
             before[other] = bounds[thread / BLOCK * OTHER_RUNS + other];
-            widest |= bounds[(thread / BLOCK + 1u) * OTHER_RUNS + other] - before[other];
+            widths |= bounds[(thread / BLOCK + 1u) * OTHER_RUNS + other] - before[other];
         }
-        widest = (1u << firstLeadingBit(widest | 1u));
+        first_step = 1u << firstLeadingBit(widths);
     }
     let key = compared_bits(whole_key);
-    for (var step = widest; step > 0u; step >>= 1u) {
+    for (var step = first_step; step > 0u; step >>= 1u) {
         for (var other = 0u; other < OTHER_RUNS; other++) {
             before[other] = advance(other_run(own_run, other), key, before[other], step);
         }
     }
+
     var place = at - ((own_run % (OTHER_RUNS + 1u)) << params.run_shift);
     for (var other = 0u; other < OTHER_RUNS; other++) {
         place += before[other];

@@ -10,28 +10,28 @@ use crate::{
     KeyType, Sort,
     job::Job,
     kernels::MAX_CHUNKS,
-    shape::{Shape, Strategy},
+    shape::{MAX_UNNARROWED_KEYS, Shape, Strategy},
 };
 
 /// Past the last change of shape.
 const MOST_KEYS: u32 = 1 << 23;
 
-/// The shape that a sort of pairs takes, for each count.
-fn chooser(gpu: &Gpu) -> impl Fn(u32) -> Shape {
-    let [keys, values] = ["keys", "values"].map(|what| gpu.buffer(what, 4).unwrap());
+/// The shape that a sort of keys with values takes, for each count.
+fn chooser(gpu: &Gpu, key_type: KeyType) -> impl Fn(u32) -> Shape {
+    let [keys, values] = ["keys", "values"].map(|what| gpu.buffer(what, 8).unwrap());
     move |capacity| {
-        let job = Sort::new(KeyType::U32, keys.slice(..), 1).values(values.slice(..)).check(gpu).unwrap();
+        let job = Sort::new(key_type, keys.slice(..), 1).values(values.slice(..)).check(gpu).unwrap();
         Shape::choose(gpu, &Job { capacity, ..job })
     }
 }
 
 /// The greatest count that takes each shape, or each set of merges, but the last.
-fn boundaries(gpu: &Gpu) -> Vec<u32> {
-    let shape = chooser(gpu);
+fn boundaries(gpu: &Gpu, key_type: KeyType) -> Vec<u32> {
+    let shape = chooser(gpu, key_type);
     assert_eq!(shape(MOST_KEYS), shape(u32::MAX));
     let plan = |count: u32| {
         let shape = shape(count);
-        (shape, (shape.strategy == Strategy::Merged).then(|| shape.merges(count.div_ceil(shape.tile.keys()))))
+        (shape, shape.merges(count), count > MAX_UNNARROWED_KEYS)
     };
     (256..MOST_KEYS).step_by(256).filter(|&count| plan(count) != plan(count + 1)).collect()
 }
@@ -39,10 +39,21 @@ fn boundaries(gpu: &Gpu) -> Vec<u32> {
 #[test]
 fn sizes_either_side_of_each_change_of_shape() {
     for gpu in every_tier() {
-        let boundaries = boundaries(gpu);
-        assert!(boundaries.len() >= 3, "each strategy has its sizes, but these change at {boundaries:?}");
-        for count in boundaries.into_iter().flat_map(|count| [count, count + 1]) {
-            Case::new(count).check(gpu);
+        for key_type in [KeyType::U32, KeyType::U64] {
+            let boundaries = boundaries(gpu, key_type);
+            assert!(boundaries.len() >= 3, "each strategy has its sizes, but these change at {boundaries:?}");
+            for count in boundaries.into_iter().flat_map(|count| [count, count + 1]) {
+                Case { key_type, ..Case::new(count) }.check(gpu);
+            }
+        }
+    }
+}
+
+#[test]
+fn narrowed_merges_take_any_keys_and_gpu_count() {
+    for spread in Spread::GENERAL {
+        for count in [1, 2049, 30_001, u32::MAX] {
+            Case { spread, gpu_count: Some(count), ..Case::new(MAX_UNNARROWED_KEYS + 33) }.check(top_tier());
         }
     }
 }
@@ -61,7 +72,7 @@ fn sizes_either_side_of_a_group_round_or_tile() {
 #[test]
 fn sizes_either_side_of_a_second_tile_in_each_chunk() {
     let gpu = top_tier();
-    let count = (MAX_CHUNKS - 1) * chooser(gpu)(MOST_KEYS).tile.keys();
+    let count = (MAX_CHUNKS - 1) * chooser(gpu, KeyType::U32)(MOST_KEYS).tile.keys();
     for count in [count, count + 1] {
         Case { spread: Spread::LowEntropy, bits: Some(0..12), ..Case::new(count) }.check(gpu);
     }
