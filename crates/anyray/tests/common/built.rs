@@ -1,7 +1,7 @@
 //! A world on the GPU, through the API that takes the caller's buffers, and all four queries on it.
 
 use anyray::{
-    Blas, BlasBuildEntry, Cast, Context, ContextOptions, Gpu, Hit, HitIds, Instance, Outputs, Path, Query, Ray,
+    Blas, BlasBuildEntry, Cast, Context, ContextOptions, Error, Gpu, Hit, HitIds, Instance, Outputs, Path, Query, Ray,
     Statistics, Tlas, TlasInstance,
 };
 use pollster::block_on;
@@ -186,15 +186,30 @@ impl Built {
         placed
     }
 
-    /// Submits the builds of the first `meshes.len()` bottom levels, and of the top level.
-    pub fn build(&mut self, meshes: &[Vec<Uploaded>], instances: &[Instance]) {
+    fn place(&mut self, instances: &[Instance]) {
         for slot in 0..self.tlas.get().len() {
             self.tlas[slot] = instances.get(slot).map(|instance| self.instance(instance));
         }
-        let entries: Vec<_> = self.blases.iter().zip(meshes).map(|(blas, parts)| entry(blas, parts)).collect();
+    }
+
+    fn entries<'a>(&'a self, meshes: &'a [Vec<Uploaded>]) -> Vec<BlasBuildEntry<'a>> {
+        self.blases.iter().zip(meshes).map(|(blas, parts)| entry(blas, parts)).collect()
+    }
+
+    /// Submits the builds of the first `meshes.len()` bottom levels, and of the top level.
+    pub fn build(&mut self, meshes: &[Vec<Uploaded>], instances: &[Instance]) {
+        self.place(instances);
+        let entries = self.entries(meshes);
         self.gpu()
             .submit(|encoder| self.context.build_acceleration_structures(encoder, &entries, [&self.tlas]))
             .unwrap();
+    }
+
+    /// Submits their refits.
+    pub fn refit(&mut self, meshes: &[Vec<Uploaded>], instances: &[Instance]) -> Result<(), Error> {
+        self.place(instances);
+        let entries = self.entries(meshes);
+        self.gpu().submit(|encoder| self.context.refit_acceleration_structures(encoder, &entries, [&self.tlas]))
     }
 
     pub fn statistics(&self, mesh: usize) -> Statistics {

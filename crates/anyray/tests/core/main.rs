@@ -11,6 +11,7 @@ mod heap;
 mod host_scene;
 mod inputs;
 mod order;
+mod refit;
 mod refusals;
 mod scenes;
 mod stepwise;
