@@ -81,12 +81,13 @@ fn read_primitive(input: Input, index: u32) -> Primitive {
     anyray_heap_store(placement, 2u, rows[2]);
     anyray_heap_store(placement, 3u, vec4u(structure, ids.x, (ids.y & 0x0fffffffu) | (own_flags << 24u), index));
 
-    let link = anyray_heap_row(structure, 0u).w;
+    // Its primitives, and those of them that were dropped.
+    let counts = anyray_heap_row(structure + ANYRAY_HEADER, 2u).xy;
     let is_bottom_level = low.w == ANYRAY_KIND_TRIANGLES || low.w == ANYRAY_KIND_BOXES;
     let limit = ANYRAY_MAX_COORDINATE;
     let is_finite = anyray_is_within(transform[0], limit) & anyray_is_within(transform[1], limit)
         & anyray_is_within(transform[2], limit) & anyray_is_within(transform[3], limit);
-    if !is_bottom_level || (anyray_link_leaves(link) | anyray_link_nodes(link)) == 0u || !is_finite || !is_invertible(transform) {
+    if !is_bottom_level || counts.x == counts.y || !is_finite || !is_invertible(transform) {
         return inactive_primitive(DROPPED);
     }
     let bounds = world_bounds(transform, structure, whole, select(drift, vec3f(), is_far));
