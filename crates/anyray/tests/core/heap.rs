@@ -2,9 +2,11 @@
 
 use anyray::{Context, ContextOptions, Instance, Path};
 use glam::Vec3;
+use pollster::block_on;
+use wgpu::AccelerationStructureFlags as Flags;
 
 use crate::common::{
-    built::{BUILDS, Built, FAST, Uploaded, blas_descriptor, context, entry, sizes, tlas_descriptor},
+    built::{BUILDS, Built, FAST, QUALITY, Uploaded, blas_descriptor, context, entry, sizes, tlas_descriptor},
     on_every_tier, on_tier,
     rays::aimed,
     reference::Expected,
@@ -75,31 +77,36 @@ fn builds_in_one_encoder_or_one_call_take_effect_in_order() {
 }
 
 #[test]
-fn a_scene_may_span_several_bindings() {
+fn a_structure_may_straddle_two_bindings() {
+    let rng = &mut seeded(4);
+    let mut world = shapes::crowd(rng, 30);
+    world.meshes[0] = vec![blob(12)];
+    let expected = Expected::with_hits(&world, &aimed(rng, &world, 500));
     // The first tier has the smallest bindings.
     on_tier(0, |gpu| {
-        let rng = &mut seeded(4);
-        let world = shapes::crowd(rng, 30);
-        let expected = Expected::with_hits(&world, &aimed(rng, &world, 500));
         let meshes = Uploaded::all(gpu, &world);
-        for flags in BUILDS {
-            let options = ContextOptions { heap_bindings: 2, path: Some(Path::Software), ..Default::default() };
-            let context = Context::with_options(gpu, &options).unwrap();
-            let create = |parts: &[Uploaded]| context.create_blas(&blas_descriptor(flags), sizes(parts)).unwrap();
-            let first = create(&meshes[0]);
-            // Ever smaller structures, never built, fill the first binding.
-            let mut filler = Vec::new();
-            for triangles in [100_000, 3000, 100, 1] {
-                let mut part = meshes[0][0].clone();
-                part.size.index_count = Some(3 * triangles);
-                let is_in_first = |blas: &anyray::Blas| blas.handle().unwrap() * 64 < gpu.max_binding_bytes();
-                filler.extend(std::iter::repeat_with(|| create(std::slice::from_ref(&part))).take_while(is_in_first));
-            }
-            let blases = vec![first, create(&meshes[1]), create(&meshes[2])];
-            let tlas = context.create_tlas(&tlas_descriptor(world.instances.len(), flags)).unwrap();
-            let mut built = Built { context: context.clone(), blases, tlas };
-            built.build(&meshes, &world.instances);
-            assert!(context.heap_buffers()[1].size() > 4096);
+        let options = ContextOptions { heap_bindings: 2, path: Some(Path::Software), ..Default::default() };
+        let context = Context::with_options(gpu, &options).unwrap();
+        let border = gpu.max_binding_bytes().min(1 << 31) / 64;
+        // Ever smaller structures, never built, fill the first binding to within a few hundred records.
+        let mut filler = Vec::new();
+        for triangles in [100_000, 3000, 100] {
+            let mut part = meshes[0][0].clone();
+            part.size.index_count = Some(3 * triangles);
+            let create = || context.create_blas(&blas_descriptor(FAST), sizes(std::slice::from_ref(&part))).unwrap();
+            filler.extend(std::iter::repeat_with(create).take_while(|blas| blas.handle().unwrap() < border - 100));
+            filler.pop();
+        }
+        let straddles = |built: &Built| {
+            let start = built.blases[0].handle().unwrap();
+            (start..start + built.statistics(0).bytes / 64).contains(&(border + 100)) && start < border
+        };
+        for flags in [FAST, QUALITY, FAST | Flags::ALLOW_UPDATE] {
+            let mut built = Built::from_buffers(&context, &world, &meshes, flags | Flags::ALLOW_COMPACTION);
+            assert!(straddles(&built));
+            built.check(&expected);
+            built.blases[0] = block_on(context.compact(&[&built.blases[0]])).unwrap().remove(0);
+            built.build(&[], &world.instances);
             built.validate(&world);
             built.check(&expected);
         }

@@ -7,8 +7,11 @@ mod awkward_geometry;
 mod awkward_rays;
 mod box_test;
 mod changing_scene;
+mod compaction;
 mod heap;
+
 mod host_scene;
+mod indirect;
 mod inputs;
 mod order;
 mod refit;

@@ -58,6 +58,25 @@ fn a_tie_goes_to_the_lowest_instance_then_geometry_then_primitive() {
     }
 }
 
+#[test]
+fn a_split_triangle_is_crossed_once_even_where_it_is_cut() {
+    let rng = &mut seeded(5);
+    // Small triangles leave room for the pieces of the large ones, whose cuts fall on multiples of powers of two.
+    let slanted = sheet(1).map(|v| v.with_z(0.5 * v.x + 0.25 * v.y) * 4.0);
+    let world = World::of_mesh(vec![slanted, shapes::slivers(rng, 30, 0.05), shapes::soup(rng, 1500, 0.002)]);
+    let at_a_cut = |_| {
+        let target = (rng.point() * 15.0).round() / 4.0;
+        let direction = Vec3::Z + (rng.point() * 2.0).round().with_z(0.0) / 4.0;
+        ray(target.with_z(0.5 * target.x + 0.25 * target.y) - direction * 8.0, direction)
+    };
+    let mut rays: Vec<_> = (0..1000).map(at_a_cut).collect();
+    rays.extend(aimed(rng, &world.meshes[0][1].clone().into(), 1000));
+    for [(fast, _), (quality, found)] in check(&world, &rays).as_chunks().0 {
+        assert!(quality.statistics(0).leaves > fast.statistics(0).leaves + 100);
+        assert!(found.all[..1000].iter().all(|rows| rows.iter().filter(|row| row.owner.geometry == 0).count() == 1));
+    }
+}
+
 fn fuses_fma(gpu: &Gpu) -> bool {
     static RESIDUAL: Module = Module::new(
         "residual",

@@ -1,7 +1,7 @@
 //! Refitting at both levels, and scenes that change in every frame.
 
 use anyray::Error;
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Vec3, Vec3Swizzles};
 use wgpu::AccelerationStructureFlags as Flags;
 
 use crate::common::{
@@ -52,13 +52,27 @@ fn vertices_may_move_anywhere() {
 #[test]
 fn structures_of_every_size_are_refitted_in_one_call() {
     let rng = &mut seeded(2);
-    let counts = [0, 1, 2, 8, 9, 65, 256, 257, 2049];
+    let counts = [0, 1, 2, 8, 9, 65, 256, 257, 2400];
     let beside = |mesh| placed(mesh, Affine3A::from_translation(Vec3::X * 2.0 * mesh as f32));
     let draw = |()| World {
         meshes: counts.map(|count| vec![soup(rng, count, 0.1)]).to_vec(),
         instances: (0..counts.len()).map(beside).collect(),
     };
     check_refits(&[(); 2].map(draw));
+}
+
+/// Past 2¹⁸ triangles the builder collapses in several dispatches, and past 2¹⁹ a refit joins runs in two.
+#[test]
+fn a_large_mesh_is_built_and_refitted() {
+    let rng = &mut seeded(8);
+    on_top_tier(|gpu| {
+        let part = blob(if gpu.is_software() { 150 } else { 320 });
+        let worlds = [part.clone(), part.map(|v| v.lerp(v.zxy(), v.x))].map(World::from);
+        let mut built = Built::new(gpu, &worlds[0], FAST | Flags::ALLOW_UPDATE);
+        built.refit(&Uploaded::all(gpu, &worlds[1]), &worlds[1].instances).unwrap();
+        built.validate(&worlds[1]);
+        built.check(&Expected::with_hits(&worlds[1], &aimed(rng, &worlds[1], 20)));
+    });
 }
 
 #[test]

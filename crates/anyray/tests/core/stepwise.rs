@@ -1,7 +1,7 @@
 //! The traversal library in a shader of the caller's own: candidates, procedural boxes, opacity and facing.
 
 use anyray::{
-    BlasBuildEntry, Context, NONE, Ray, TlasInstance,
+    BlasBuildEntry, Context, Mode, NONE, Ray, TlasInstance,
     traversal::{ANYRAY_CULL_BACK_FACING, ANYRAY_CULL_FRONT_FACING, ANYRAY_FORCE_OPAQUE, ANYRAY_SKIP_AABBS},
 };
 use anyray_gpu::{Binding, Module, Plan, Shader};
@@ -18,6 +18,8 @@ use crate::common::{
 };
 
 static WALK: Module = Module::new("walk", &[], include_str!("shaders/walk.wgsl"));
+const BOXES: wgpu::BlasAABBGeometrySizeDescriptor =
+    wgpu::BlasAABBGeometrySizeDescriptor { primitive_count: 256, flags: AccelerationStructureGeometryFlags::empty() };
 
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
@@ -56,22 +58,34 @@ pub fn mean_steps(built: &Built, rays: &[Ray]) -> f64 {
     walked.iter().map(|ray| f64::from(ray.steps)).sum::<f64>() / rays.len() as f64
 }
 
-/// Boxes as pairs of corners, with a word of padding before each.
-fn build_boxes(context: &Context, boxes: &[[Vec3; 2]], flags: AccelerationStructureFlags) -> Built {
+/// Builds or refits over pairs of corners, with a word of padding before each.
+fn record_boxes(built: &Built, boxes: &[[Vec3; 2]], mode: Mode) {
     let words: Vec<_> = boxes.iter().flat_map(|[a, b]| [f32::NAN, a.x, a.y, a.z, b.x, b.y, b.z]).collect();
-    let buffer = context.gpu().upload("boxes", &words).unwrap();
-    let size = wgpu::BlasAABBGeometrySizeDescriptor {
-        primitive_count: boxes.len() as u32,
-        flags: AccelerationStructureGeometryFlags::empty(),
+    let buffer = built.gpu().upload("boxes", &words).unwrap();
+    let geometry = wgpu::BlasAabbGeometry { size: &BOXES, stride: 28, aabb_buffer: &buffer, primitive_offset: 4 };
+    let entry =
+        BlasBuildEntry { blas: &built.blases[0], geometry: wgpu::BlasGeometries::AabbGeometries(vec![geometry]) };
+    let record = |encoder: &mut _| match mode {
+        Mode::Build => built.context.build_acceleration_structures(encoder, [&entry], [&built.tlas]),
+        Mode::Refit => built.context.refit_acceleration_structures(encoder, [&entry], [&built.tlas]),
     };
-    let sizes = wgpu::BlasGeometrySizeDescriptors::AABBs { descriptors: vec![size.clone()] };
+    built.gpu().submit(record).unwrap();
+}
+
+/// With `ALLOW_UPDATE`, they are built in another order and then refitted.
+fn build_boxes(context: Context, boxes: &[[Vec3; 2]], flags: AccelerationStructureFlags) -> Built {
+    let sizes = wgpu::BlasGeometrySizeDescriptors::AABBs { descriptors: vec![BOXES] };
     let blas = context.create_blas(&blas_descriptor(flags), sizes).unwrap();
     let mut tlas = context.create_tlas(&tlas_descriptor(1, flags)).unwrap();
     tlas[0] = Some(TlasInstance::from_blas_untransformed(&blas));
-    let geometry = wgpu::BlasAabbGeometry { size: &size, stride: 28, aabb_buffer: &buffer, primitive_offset: 4 };
-    let entry = BlasBuildEntry { blas: &blas, geometry: wgpu::BlasGeometries::AabbGeometries(vec![geometry]) };
-    context.gpu().submit(|encoder| context.build_acceleration_structures(encoder, [&entry], [&tlas])).unwrap();
-    Built { context: context.clone(), blases: vec![blas], tlas }
+    let built = Built { context, blases: vec![blas], tlas };
+    if flags.contains(AccelerationStructureFlags::ALLOW_UPDATE) {
+        record_boxes(&built, &[&boxes[9..], &boxes[..9]].concat(), Mode::Build);
+        record_boxes(&built, boxes, Mode::Refit);
+    } else {
+        record_boxes(&built, boxes, Mode::Build);
+    }
+    built
 }
 
 /// Whether the ray touches the box between two corners, grown by `margin`.
@@ -96,8 +110,8 @@ fn each_box_that_a_ray_touches_is_offered_once() {
     let mut rays = rays::scattered(rng, 300, 1.0);
     rays.extend((0..300).map(|i| ray(on_lattice(rng.point()), Vec3::AXES[i % 3] * rng.between(-1.0, 1.0))));
     on_every_tier(|gpu| {
-        for flags in BUILDS {
-            let built = build_boxes(&context(gpu), &boxes, flags);
+        for flags in BUILDS.into_iter().chain([AccelerationStructureFlags::ALLOW_UPDATE]) {
+            let built = build_boxes(context(gpu), &boxes, flags);
             assert_eq!((built.statistics(0).primitives, built.statistics(0).dropped), (253, 3));
             let walked = walk(&built, &rays, 0);
             assert!(walked.iter().filter(|ray| ray.candidates > 0).count() > 300);

@@ -75,17 +75,24 @@ impl Solid {
     }
 }
 
+/// A cube whose cells crowd toward its edges, so that most are slivers, which the quality build splits.
+fn slivered_cube() -> Part {
+    cube(12).map(|v| v.map(|x| (1.0 - (1.0 - x.abs()).powi(6)).copysign(x)))
+}
+
 #[test]
 fn rays_at_edges_and_vertices_cross_an_odd_number_of_times_just_when_they_start_inside() {
     let rng = &mut seeded(2);
     let same = Affine3A::IDENTITY;
     let needle = Affine3A::from_quat(rng.rotation()) * Affine3A::from_scale(vec3(300.0, 1.0, 0.02));
+    let slanted = Affine3A::from_quat(rng.rotation());
     let solids = [
         Solid::new("a cube", cube(8), true, same, same),
         Solid::new("an octahedron", shapes::octahedron().map(|v| v * 2.0), true, same, same),
         Solid::new("a sphere", sphere(12), true, same, same),
         Solid::new("a blob", blob(12), false, same, same),
         Solid::new("a needle", sphere(4), true, needle, same),
+        Solid::new("a slanted box of slivers", slivered_cube(), true, slanted, same),
         Solid::new("a far blob", blob(8), false, Affine3A::from_translation(vec3(3e4, -1e3, 0.0)), same),
         Solid::new("a tiny cube", cube(4), true, Affine3A::from_scale(Vec3::splat(2f32.powi(-30))), same),
         Solid::new("a sheared instance", blob(8), false, same, rng.transform(100.0)),
