@@ -48,7 +48,7 @@ pub struct Batch {
 #[derive(Debug, Default)]
 struct Wave {
     textures: Vec<wgpu::Texture>,
-    /// The first dispatch of every chain, then the second, and so on.
+    /// All of the first chain and the first dispatch of each other, then their second, and so on.
     plans: Vec<Plan>,
     stagings: Vec<Staging>,
 }

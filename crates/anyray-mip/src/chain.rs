@@ -39,8 +39,8 @@ impl<'a> Chain<'a> {
         let sizes: Vec<_> = (0..=request.level_count).map(|step| request.size(step)).collect();
         let storage_textures = gpu.device().limits().max_storage_textures_per_shader_stage as usize;
         let most_levels = if request.is_staged() { MAX_LEVELS } else { storage_textures };
-        let tiles =
-            |source: usize| Tile::suiting(sizes[source], request.is_volume(), request.texel.bytes(), source == 0);
+        let texel_bytes = |source| if source == 0 { request.texel.bytes() } else { 0 };
+        let tiles = |source: usize| Tile::suiting(sizes[source], request.is_volume(), texel_bytes(source));
         let passes = schedule(&sizes, request.layers.len() as u32, tiles, most_levels);
         Self { request, sizes, passes }
     }

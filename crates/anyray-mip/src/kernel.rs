@@ -52,8 +52,14 @@ const FIRST_LEVEL_BINDING: usize = 6;
 static FILTER: Module = Module::new("mip_filter", &[&CONSTANTS], include_str!("shaders/filter.wgsl"));
 static ROUNDING: Module = Module::new("mip_rounding", &[&CONSTANTS], include_str!("shaders/rounding.wgsl"));
 static STAGING: Module = Module::new("mip_staging", &[], include_str!("shaders/staging.wgsl"));
-static REDUCE: Module =
-    Module::new("mip_reduce", &[Level::WGSL, &FILTER, &ROUNDING], include_str!("shaders/reduce.wgsl"));
+static TAPS: Module = Module::new("mip_taps", &[&FILTER], include_str!("shaders/taps.wgsl"));
+static FIRST_LEVEL: Module = Module::new("mip_first_level", &[&TAPS], include_str!("shaders/first_level.wgsl"));
+static LATER_LEVELS: Module = Module::new("mip_later_levels", &[&TAPS], include_str!("shaders/later_levels.wgsl"));
+static REDUCE: Module = Module::new(
+    "mip_reduce",
+    &[Level::WGSL, &FIRST_LEVEL, &LATER_LEVELS, &ROUNDING],
+    include_str!("shaders/reduce.wgsl"),
+);
 
 /// All that tells one compiled kernel from another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

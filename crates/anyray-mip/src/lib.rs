@@ -32,7 +32,6 @@ mod request;
 mod schedule;
 mod staging;
 mod tile;
-pub mod tuning;
 
 pub use anyray_gpu::Gpu;
 pub use batch::Batch;

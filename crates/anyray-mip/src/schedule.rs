@@ -89,15 +89,17 @@ pub fn has_three_taps(size: u32) -> bool {
 
 /// The cheapest passes that make all of `sizes` from the first, with at most `most_levels` in each. `tiles` gives
 /// those that suit a pass that reads a level.
-pub fn schedule(sizes: &[[u32; 3]], layers: u32, tiles: impl Fn(usize) -> Vec<Tile>, most_levels: usize) -> Vec<Pass> {
+pub fn schedule(
+    sizes: &[[u32; 3]],
+    layers: u32,
+    tiles: impl Fn(usize) -> &'static [Tile],
+    most_levels: usize,
+) -> Vec<Pass> {
     // For each level, the cheapest way to it: its cost and its last pass.
     let mut best: Vec<(u64, Option<Pass>)> = vec![(0, None)];
     for last in 1..sizes.len() {
         let sources = last.saturating_sub(most_levels.min(MAX_LEVELS))..last;
-        let sources = sources.filter(|&source| {
-            crate::tuning::get("FL").is_none_or(|n| if last <= n as usize { source == 0 } else { source >= n as usize })
-        });
-        let choices = sources.flat_map(|source| tiles(source).into_iter().map(move |tile| (source, tile)));
+        let choices = sources.flat_map(|source| tiles(source).iter().map(move |&tile| (source, tile)));
         let passes = choices.filter_map(|(source, tile)| Pass::new(&sizes[..=last], source, tile));
         let priced = passes.map(|pass| (best[pass.source].0 + pass.cost(layers), Some(pass)));
         best.push(priced.min_by_key(|(cost, _)| *cost).expect("one level always fits in a tile"));
@@ -130,12 +132,7 @@ mod tests {
             let sizes: Vec<_> = (0..=count).map(|level| size.map(|side| (side >> level).max(1))).collect();
             let most_levels = rng.usize(1..=8);
             let mut made = 0;
-            for pass in schedule(
-                &sizes,
-                1,
-                |level| Tile::suiting(sizes[level], is_volume, texel_bytes, level == 0),
-                most_levels,
-            ) {
+            for pass in schedule(&sizes, 1, |level| Tile::suiting(sizes[level], is_volume, texel_bytes), most_levels) {
                 assert!(pass.source == made && pass.tilings.len() <= most_levels);
                 made = pass.last();
                 (0..3).for_each(|axis| check_axis(&pass, &sizes[pass.source..], axis));

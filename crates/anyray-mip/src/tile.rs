@@ -22,23 +22,15 @@ const SHORT_STRIPS: Tile = Tile { size: [32, 16, 1], strip: 2, patch_rows: 2 };
 const VOLUME: Tile = Tile { size: [8, 8, 8], strip: 2, patch_rows: 2 };
 
 impl Tile {
-    /// The tiles to choose among for a dispatch that reads a level of this size.
-    pub fn suiting(size: [u32; 3], is_volume: bool, texel_bytes: u32, first: bool) -> Vec<Self> {
-        let get = |name: &str| crate::tuning::get(&format!("{}{name}", if first { "" } else { "C" }));
-        if let Some(x) = get("X") {
-            return vec![Tile {
-                size: [x, get("Y").unwrap(), get("Z").unwrap_or(1)],
-                strip: get("S").unwrap(),
-                patch_rows: get("P").unwrap(),
-            }];
-        }
+    /// The tiles to choose among for a dispatch that reads a level of this size, with `texel_bytes` in each texel of
+    /// its texture. Texels that come from the carry count as narrow.
+    pub fn suiting(size: [u32; 3], is_volume: bool, texel_bytes: u32) -> &'static [Self] {
         match (is_volume, size.into_iter().any(has_three_taps)) {
-            (true, _) => &[VOLUME][..],
+            (true, _) => &[VOLUME],
             (false, false) => &[SMALL, LARGE],
-            (false, true) if texel_bytes > 4 && first => &[SHORT_STRIPS],
+            (false, true) if texel_bytes > 4 => &[SHORT_STRIPS],
             (false, true) => &[LARGE],
         }
-        .to_vec()
     }
 
     pub fn texels(self) -> u32 {
