@@ -23,14 +23,14 @@ WARM_UP_SECONDS = 1.0
 OBJECTS_PER_WORLD = 16
 
 
-def timed(call: Callable[[], object], seconds: float = 1.0) -> float:
-    """The median time of the calls that fit in `seconds`, after a warm-up. A call longer than that is timed once."""
+def timed(call: Callable[[], object], warm_up: float = WARM_UP_SECONDS) -> float:
+    """The median time of the calls in the half second after a warm-up. A call longer than both is timed once."""
     times: list[float] = []
     start = time.perf_counter()
-    while (now := time.perf_counter()) < start + WARM_UP_SECONDS + seconds or not times:
+    while (now := time.perf_counter()) < start + warm_up + 0.5 or not times:
         call()
         end = time.perf_counter()
-        if end > start + WARM_UP_SECONDS:
+        if end > start + warm_up:
             times.append(end - now)
     return statistics.median(times)
 
@@ -109,7 +109,7 @@ def incoherent(ray_count: int, triangle_count: int, peers: list[str]) -> None:
     print(f"{ray_count} incoherent rays, {len(triangles)} triangles, {np.mean(ours >= 0):.0%} hit")
 
     def row(name: str, cast: Callable[[Array, Array], object], note: str = "") -> None:
-        many, hundred = timed(lambda: cast(origins, directions)), timed(lambda: cast(*few), 0.3)
+        many, hundred = timed(lambda: cast(origins, directions)), timed(lambda: cast(*few), 0.1)
         print(f"  {name:24} {many * 1e3:9.1f} ms   100 rays: {hundred * 1e3:.3f} ms{note}", flush=True)
 
     row("anyray, every field", scene.cast)

@@ -9,6 +9,8 @@ use crate::{Error, Gpu, gpu::lock};
 const MAX_IDLE_PAIRS: usize = 12;
 /// Kernels use mapped memory up to this size where it lies, if the device lets them, which saves a copy and its barriers.
 const MAX_DIRECT_BYTES: u64 = 1 << 18;
+/// A small trip is polled this often before the thread sleeps, since waking it takes a third as long as the trip.
+const EAGER_POLLS: u32 = 2000;
 const MIN_BYTES: u64 = 1 << 16;
 
 /// Memory that the host can map. Between trips `up` is mapped and `down` is not.
@@ -95,8 +97,17 @@ impl Trip {
     /// Waits for this trip, but for none that started later, and shows `take` its output.
     pub async fn read<T>(self, take: impl FnOnce(&[u8]) -> T) -> Result<T, Error> {
         let Self { gpu, pair, down_bytes, submission, mappings } = self;
-        for mapping in mappings {
-            gpu.wait_for(submission.clone(), mapping).await?.map_err(Error::device)?;
+        let mut polls = 0..if down_bytes <= MAX_DIRECT_BYTES && !gpu.is_software() { EAGER_POLLS } else { 0 };
+        for mut mapping in mappings {
+            let mapped = loop {
+                match mapping.try_recv() {
+                    Ok(Some(mapped)) => break mapped,
+                    Ok(None) if polls.next().is_some() => _ = gpu.device().poll(wgpu::PollType::Poll),
+                    _ => break gpu.wait_for(submission.clone(), mapping).await?,
+                }
+            };
+            gpu.check()?;
+            mapped.map_err(Error::device)?;
         }
         let taken = take(&pair.down.get_mapped_range(..down_bytes).map_err(Error::device)?);
         pair.down.unmap();

@@ -6,7 +6,7 @@ use anyray_gpu::{Binding, Gpu, Module, Plan, Shader, WORKGROUP_INDEX, wgsl_const
 
 use super::{
     hits::Column,
-    parallel::{self, BYTES_PER_PIECE},
+    parallel::{self, BYTES_PER_PIECE, PIECES_ALONE},
 };
 use crate::{Error, Hit, HitIds, NONE, Outputs, format::BASICS};
 
@@ -80,5 +80,18 @@ pub fn unpack(bytes: &[u8], sections: &[Range<usize>], columns: &mut [Column<'_>
         (rows, column.bytes) = take(&mut column.bytes).split_at_mut(section.len());
         copies.extend(rows.chunks_mut(BYTES_PER_PIECE).zip(bytes[section.clone()].chunks(BYTES_PER_PIECE)));
     }
-    parallel::for_each(copies, bytes.len() > 2 * BYTES_PER_PIECE, |(to, from)| to.copy_from_slice(from));
+    parallel::for_each(copies, bytes.len() > PIECES_ALONE * BYTES_PER_PIECE, |(to, from)| to.copy_from_slice(from));
+}
+
+/// Has the system back the next `rows` rows of each column with memory. That costs more than copying into them, and a
+/// chunk's rows are too few huge pages to share among the cores.
+pub fn touch_pages(columns: &mut [Column<'_>], rows: usize) {
+    const PAGE_BYTES: usize = 1 << 12;
+    const HUGE_PAGE_BYTES: usize = 1 << 21;
+    let mut pieces = Vec::new();
+    for Column { bytes, row_bytes } in columns {
+        let end = bytes.len().min(rows * *row_bytes);
+        pieces.extend(bytes[..end].chunks_mut(HUGE_PAGE_BYTES));
+    }
+    parallel::for_each(pieces, true, |piece| piece.iter_mut().step_by(PAGE_BYTES).for_each(|byte| *byte = 0));
 }

@@ -5,9 +5,11 @@ use bytemuck::Pod;
 use rayon::prelude::*;
 use wgpu::WriteOnly;
 
-/// What one core converts or copies at a time. Waking others takes longer than a job of this size.
+/// What one core converts or copies at a time.
 pub const ITEMS_PER_PIECE: usize = 1 << 13;
 pub const BYTES_PER_PIECE: usize = 1 << 18;
+/// Waking the other cores takes about as long as this many pieces.
+pub const PIECES_ALONE: usize = 4;
 /// Items are gathered this many at a time in the cache, since mapped memory is fast only for long runs of writes.
 pub const ITEMS_PER_RUN: usize = 128;
 
@@ -32,7 +34,7 @@ pub fn write<T: Sync, U: Pod>(
     // A refusal is an error of the device, which the next wait reports.
     let Some(mut view) = size.and_then(|size| gpu.queue().write_buffer_with(buffer, offset, size)) else { return };
     let jobs = pieces(view.slice(..), ITEMS_PER_PIECE * size_of::<U>()).zip(items.chunks(ITEMS_PER_PIECE)).collect();
-    for_each(jobs, items.len() > ITEMS_PER_PIECE, |(memory, items): (_, &[T])| {
+    for_each(jobs, items.len() > PIECES_ALONE * ITEMS_PER_PIECE, |(memory, items): (_, &[T])| {
         let mut run = [U::zeroed(); ITEMS_PER_RUN];
         for (mut memory, items) in pieces(memory, size_of_val(&run)).zip(items.chunks(ITEMS_PER_RUN)) {
             run.iter_mut().zip(items).for_each(|(converted, item)| *converted = convert(item));

@@ -9,7 +9,7 @@ use wgpu::{BufferSlice, WriteOnly};
 use super::{
     Rays, Scene,
     hits::Column,
-    pack::{RowBuffers, unpack},
+    pack::{RowBuffers, touch_pages, unpack},
 };
 use crate::{
     Cast, Error, Outputs, Query,
@@ -18,6 +18,8 @@ use crate::{
 
 /// One is traced, one waits behind it, and the host works on the third.
 const CHUNKS_IN_FLIGHT: usize = 3;
+/// Memory is made ready for this many chunks at a time, while the GPU works on those in flight.
+const CHUNKS_TOUCHED: usize = 8;
 /// About the most that a chunk moves each way. The first and last chunks overlap with nothing, so larger ones cost time.
 const CHUNK_BYTES: usize = 40 << 20;
 /// A cast is cut into at least this many chunks, unless that leaves them fewer rays than fill a GPU.
@@ -66,15 +68,19 @@ impl Scene {
         let most = self.chunk_size(rays, row_bytes.iter().sum());
         let mut chunks = search.chunks(rays.count, most).filter(|_| row_bytes.iter().any(|&bytes| bytes > 0));
         let mut trips = VecDeque::new();
-        loop {
+        for done in 0.. {
             for chunk in chunks.by_ref().take(CHUNKS_IN_FLIGHT - trips.len()) {
                 let sections = sections(row_bytes.iter().map(|bytes| bytes * chunk.rows.len()));
                 trips.push_back((self.start(rays, search, &chunk, &sections)?, sections));
             }
-            let Some((trip, sections)) = trips.pop_front() else { return Ok(()) };
+            let Some((trip, sections)) = trips.pop_front() else { break };
+            if done % CHUNKS_TOUCHED == 0 && rows > most {
+                touch_pages(columns, CHUNKS_TOUCHED * most);
+            }
             trip.read(|bytes| unpack(bytes, &sections, columns)).await?;
             rays.check_watch()?;
         }
+        Ok(())
     }
 
     /// The most rays, and the most rows, in a chunk.

@@ -9,7 +9,7 @@ use wgpu::{Buffer, BufferSlice, WriteOnly};
 
 use super::{
     Scene, WorldRay,
-    parallel::{self, ITEMS_PER_PIECE, ITEMS_PER_RUN, pieces},
+    parallel::{self, ITEMS_PER_PIECE, ITEMS_PER_RUN, PIECES_ALONE, pieces},
     rays::{Read, Source},
     sensor::PoseRecord,
 };
@@ -51,7 +51,7 @@ impl Scene {
         structures: WriteOnly<'_, [u8]>,
     ) -> Result<(), Error> {
         let jobs: Vec<_> = cut_rays(memory, structures, ITEMS_PER_PIECE).enumerate().collect();
-        let (stray, on_all_cores) = (OnceLock::new(), jobs.len() > 1);
+        let (stray, on_all_cores) = (OnceLock::new(), jobs.len() > PIECES_ALONE);
         parallel::for_each(jobs, on_all_cores, |(piece, (memory, structures))| {
             let mut wide = [WorldRay::default(); ITEMS_PER_RUN];
             let (mut narrow, mut addresses) = ([Ray::default(); ITEMS_PER_RUN], [0; ITEMS_PER_RUN]);
