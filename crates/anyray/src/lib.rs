@@ -74,3 +74,11 @@ struct StepwisePage;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/building.md")]
 struct BuildingPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+struct RustPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;
