@@ -40,12 +40,12 @@ impl Case {
         for axis in 0..3 {
             let origin = rng.between(-1.0, 1.0) * rng.magnitude(0.0, 20.0) * 2f32.powi(largest);
             case.grid[axis] = origin.to_bits() & !0xff | (127 + 24 + largest - rng.i32(0..=spread)) as u32;
-            for slot in 0..8 {
+            for code in &mut case.codes[axis] {
                 // Errors grow toward the ends of the grid, so those are drawn most.
                 let [a, b] = [(); 2].map(|()| [rng.i32(-126..=126), rng.i32(110..=126), -126, 126][rng.usize(..4)]);
                 let centre = a.midpoint(b);
                 let half_steps = 2 * (a.max(b) - centre).max(centre - a.min(b)) + rng.i32(2..=3);
-                case.codes[axis][slot] = u16::from(centre < 0) << 15 | (half_steps << 7 | centre.abs()) as u16;
+                *code = u16::from(centre < 0) << 15 | (half_steps << 7 | centre.abs()) as u16;
             }
         }
 

@@ -97,6 +97,28 @@ fn a_bind_group_follows_rebuilds_and_the_heap() {
     }
 }
 
+#[test]
+fn compacted_structures_give_the_same_hits() {
+    let world = World::mixed(1);
+    let rays = clear_rays(&[&world], 1, 256);
+    let (native, lowered) = on_both(|context| {
+        let program = Program::new(context, &closest());
+        let mut tlas = world.build(context);
+        let before = program.run::<[Brief; 1]>(&rays, &[&[&tlas]]);
+        let originals: Vec<_> = world.models.iter().map(|model| model.build(context)).collect();
+        let copies = pollster::block_on(context.compact(&Vec::from_iter(&originals))).unwrap();
+        drop(originals);
+        for (index, slot) in world.slots.iter().enumerate() {
+            tlas[index] = slot.as_ref().map(|placement| placement.instance(&copies[placement.model]));
+        }
+        build_top(context, &tlas).unwrap();
+        assert_eq!(program.run::<[Brief; 1]>(&rays, &[&[&tlas]]), before);
+        before
+    });
+    assert_varied(&native);
+    assert_agree(&rays, &native, &lowered);
+}
+
 /// Unbuilt structures that take more than the heap's first binding.
 fn fill_a_page(context: &Context) -> Vec<anyray::Blas> {
     let model =

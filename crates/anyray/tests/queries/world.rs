@@ -86,8 +86,8 @@ impl Model {
             true => Sizes::AABBs { descriptors: self.geometries.iter().map(Geometry::box_size).collect() },
             false => Sizes::Triangles { descriptors: self.geometries.iter().map(Geometry::triangle_size).collect() },
         };
-        let descriptor =
-            wgpu::CreateBlasDescriptor { label: None, flags: flags(context), update_mode: UpdateMode::Build };
+        let flags = flags(context) | Flags::ALLOW_COMPACTION;
+        let descriptor = wgpu::CreateBlasDescriptor { label: None, flags, update_mode: UpdateMode::Build };
         context.create_blas(&descriptor, sizes).unwrap()
     }
 
