@@ -1,7 +1,10 @@
 """Choosing a GPU."""
 
+import ctypes
 import functools
 import numbers
+import os
+import sys
 import warnings
 from dataclasses import dataclass
 
@@ -28,6 +31,7 @@ class Device:
 @functools.cache
 def devices() -> tuple[Device, ...]:
     """The devices that this process should use, the best first. NVIDIA's are those that CUDA shows it, in its order."""
+    _guard_forks()
     return tuple(Device(*adapter) for adapter in _native.adapters())
 
 
@@ -37,6 +41,7 @@ def open_device(device: object) -> _native.Device:
         device = devices()[_arrays.whole("device", int(device), 0, len(devices()))]
     # A torch.device spells itself as the native module reads it.
     adapter = None if device is None else str(device.adapter if isinstance(device, Device) else device)
+    _guard_forks()
     opened = _native.Device("cuda:0" if adapter == "cuda" else adapter)
     if opened.is_software and device is None:
         warnings.warn(
@@ -46,3 +51,14 @@ def open_device(device: object) -> _native.Device:
             stacklevel=3,
         )
     return opened
+
+
+@functools.cache
+def _guard_forks() -> None:
+    """Has a forked child leave without running the C exit handlers of its parent's GPU driver, which can hang.
+
+    Python has finished its own clean-up by then. `multiprocessing` ends its children in the same way.
+    """
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "on_exit"):
+        # The handler that was registered last runs first, and is given the exit status.
+        os.register_at_fork(after_in_child=lambda: libc.on_exit(libc["_exit"], None))
