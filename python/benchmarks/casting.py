@@ -1,6 +1,8 @@
 """Times anyray's Python calls by the wall clock, NumPy in and NumPy out, beside the peers that are asked for.
 
 python python/benchmarks/casting.py [--peers trimesh,embree,open3d] [--rays N] [--triangles N] [--worlds N]
+
+With PROCESSOR_TIME=1 it adds up the time of all threads instead, which other work on the machine disturbs less.
 """
 
 import argparse
@@ -21,15 +23,16 @@ Caster = Callable[[Array, Array], Array]
 # An idle GPU takes about this long to reach its full clock.
 WARM_UP_SECONDS = 1.0
 OBJECTS_PER_WORLD = 16
+CLOCK = time.process_time if os.environ.get("PROCESSOR_TIME") else time.perf_counter
 
 
 def timed(call: Callable[[], object], warm_up: float = WARM_UP_SECONDS) -> float:
     """The median time of the calls in the half second after a warm-up. A call longer than both is timed once."""
     times: list[float] = []
-    start = time.perf_counter()
-    while (now := time.perf_counter()) < start + warm_up + 0.5 or not times:
+    start = CLOCK()
+    while (now := CLOCK()) < start + warm_up + 0.5 or not times:
         call()
-        end = time.perf_counter()
+        end = CLOCK()
         if end > start + warm_up:
             times.append(end - now)
     return statistics.median(times)
