@@ -129,7 +129,9 @@ fn a_mesh_too_large_for_one_build_keeps_its_own_indices() {
     // The first tier has the smallest bindings.
     on_tier(0, |gpu| {
         let scene = Scene::build(gpu, &[Mesh { parts }], &[lowered, Instance::of(0)]).unwrap();
-        assert_eq!((scene.meshes().count(), scene.context().heap_buffers().len()), (2, 2));
+        // Only a forced tier has larger ones.
+        let pieces = if gpu.max_binding_bytes() <= 128 << 20 { 2 } else { 1 };
+        assert_eq!((scene.meshes().count(), scene.context().heap_buffers().len()), (pieces, pieces));
         let hits = block_on(scene.cast(&rays)).unwrap();
         for (row, &triangle) in chosen.iter().enumerate() {
             let expected = if triangle < 1000 { (2.0, 1, 0, triangle) } else { (2.0, 1, 1, triangle - 1000) };
