@@ -1,5 +1,5 @@
 """Checks `anyray info --json` against a corpus's expected.tsv: triangle counts, and bounds to 1e-4 of their diagonal.
-Then renders every file, with its materials and textures.
+Then renders every file that has triangles, with its materials and textures.
 
 usage: check_corpus.py ANYRAY CORPUS
 """
@@ -12,8 +12,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
+import OpenEXR  # type: ignore[import-not-found]
+
 BOUNDS_COLUMNS = ("min_x", "min_y", "min_z", "max_x", "max_y", "max_z")
 BOUNDS_TOLERANCE = 1e-4
+# The least mean radiance, summed over three channels, of a scene in the default studio.
+DARKEST = 0.03
 
 
 def fault(anyray: str, corpus: Path, row: dict[str, str]) -> str | None:
@@ -33,10 +38,20 @@ def fault(anyray: str, corpus: Path, row: dict[str, str]) -> str | None:
     return None
 
 
+def shows_something(picture: Path) -> bool:
+    """Whether the pixels that the scene covers are finite and have light."""
+    pixels = OpenEXR.File(str(picture)).channels()["RGBA"].pixels
+    return bool(np.isfinite(pixels).all() and pixels[..., :3].sum() > DARKEST * pixels[..., 3].sum() > 0)
+
+
 def renders_all(anyray: str, paths: list[Path]) -> bool:
     with tempfile.TemporaryDirectory() as folder:
-        status = subprocess.call([anyray, "render", *paths, "-o", folder, "--size", "16x12", "--spp", "1"])
-        return status == 0 and len(list(Path(folder).glob("*.png"))) == len(paths)
+        options = ["--size", "24x18", "--spp", "2", "--transparent", "--format", "exr"]
+        subprocess.run([anyray, "render", *paths, "-o", folder, *options], check=True)
+        pictures = list(Path(folder).glob("*.exr"))
+        blank = [picture.name for picture in pictures if not shows_something(picture)]
+        print(*blank, f"renders: {len(pictures) - len(blank)} of {len(paths)} show their scene", sep="\n")
+        return len(pictures) == len(paths) and not blank
 
 
 def main() -> int:
@@ -45,7 +60,8 @@ def main() -> int:
         rows = list(csv.DictReader(table, delimiter="\t"))
     faults = [f"{row['path']}: {message}" for row in rows if (message := fault(anyray, corpus, row))]
     print(*faults, f"corpus: {len(rows) - len(faults)} passed, {len(faults)} failed", sep="\n")
-    return 0 if rows and not faults and renders_all(anyray, [corpus / row["path"] for row in rows]) else 1
+    solid = [corpus / row["path"] for row in rows if row["triangles"] != "0"]
+    return 0 if rows and not faults and renders_all(anyray, solid) else 1
 
 
 if __name__ == "__main__":

@@ -62,7 +62,7 @@ class Picture:
         return _native.to_srgb8(self._planes(), self._stops(exposure)).reshape(self.color.shape)
 
     def save(self, path: str | os.PathLike[str], exposure: float | None = None) -> None:
-        """Writes a `.png`, or an `.exr` with every pass. The file appears whole or not at all."""
+        """Writes an `.exr`, or a `.png` with any passes beside it in `.aov.exr`. Each appears whole or not at all."""
         if Path(path).suffix.lower() not in (".png", ".exr"):
             raise ValueError(f"path must end in .png or .exr, not {path}")
         _native.save(self._planes(), self._stops(exposure), path)

@@ -12,6 +12,8 @@ pub struct Features {
     pub textures: bool,
     pub alpha: bool,
     pub hidden_backs: bool,
+    /// Closed, single-sided geometries that face inward.
+    pub hulls: bool,
     /// Any lobe but the diffuse one.
     pub specular: bool,
     pub transmission: bool,
@@ -58,7 +60,7 @@ impl Features {
             attributes: self.attributes && (reads_surfaces || self.hidden_backs),
             textures: self.textures && reads_surfaces,
             alpha: self.alpha,
-            hidden_backs: self.hidden_backs,
+            hulls: self.hulls,
             transmission: glass,
             ..Self::default()
         }
@@ -69,7 +71,7 @@ impl Features {
             ("HAS_ATTRIBUTES", self.attributes),
             ("HAS_TEXTURES", self.textures),
             ("HAS_ALPHA", self.alpha),
-            ("HAS_HIDDEN_BACKS", self.hidden_backs),
+            ("HAS_HULLS", self.hulls),
             ("HAS_SPECULAR", self.specular),
             ("HAS_TRANSMISSION", self.transmission),
             ("HAS_COAT", self.coat),

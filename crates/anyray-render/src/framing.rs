@@ -2,10 +2,10 @@
 
 use std::f32::consts::TAU;
 
-use anyray_scene::{Bounds, Scene};
-use glam::{Affine3A, DVec2, DVec3, Quat, Vec3, dvec2, dvec3};
+use anyray_scene::{Bounds, Geometry, Mesh, Scene};
+use glam::{Affine3A, DVec2, DVec3, DVec4, Quat, Vec3, dvec2, dvec3};
 
-use crate::{Up, View};
+use crate::{Up, View, facing::Facing, world::materials::hides_back};
 
 /// How much of the picture's width or height the scene fills.
 const FILL: f64 = 0.9;
@@ -21,7 +21,9 @@ impl View {
     pub fn framing(size: [u32; 2], scene: &Scene, up: Up, y_fov: f32, count: u32) -> Vec<Self> {
         let Bounds { min, max } = scene.bounds().unwrap_or(Bounds { min: -Vec3::ONE, max: Vec3::ONE });
         let (centre, half) = (min.as_dvec3().midpoint(max.as_dvec3()), max / 2.0 - min / 2.0);
-        let [azimuth, elevation] = degrees_for((up.rotation().inverse() * half).abs()).map(f32::to_radians);
+        let upright = up.rotation().inverse();
+        let angles = degrees_for((upright * half).abs(), || upright * shown_side(scene));
+        let [azimuth, elevation] = angles.map(f32::to_radians);
         let orbit = |count: u32| {
             let turn = move |view: u32| Quat::from_rotation_y(azimuth + TAU * view as f32 / count as f32);
             (0..count).map(move |view| up.rotation() * turn(view) * Quat::from_rotation_x(-elevation))
@@ -40,20 +42,38 @@ impl View {
 }
 
 /// How far to the right of the front and how far above it to look from, given the upright box's sides.
-fn degrees_for(Vec3 { x, y, z }: Vec3) -> [f32; 2] {
+fn degrees_for(Vec3 { x, y, z }: Vec3, shown_side: impl Fn() -> Vec3) -> [f32; 2] {
+    let faces_away = |axis: usize| shown_side()[axis] < -0.5;
     let is_flat = |thin: f32, a: f32, b: f32| thin < FLAT_RATIO * a.min(b);
     if is_flat(z, x, y) {
-        [12.0, 9.0]
+        [if faces_away(2) { 192.0 } else { 12.0 }, 9.0]
     } else if is_flat(x, y, z) {
-        [78.0, 9.0]
+        [if faces_away(0) { -78.0 } else { 78.0 }, 9.0]
     } else if is_flat(y, x, z) {
-        [25.0, 45.0]
+        [25.0, if faces_away(1) { -45.0 } else { 45.0 }]
     } else if z > 2.0 * x {
         // A car or an animal would hide behind its own front.
         [55.0, 18.0]
     } else {
         [25.0, 18.0]
     }
+}
+
+/// The mean normal over the scene's area, in which surfaces that show both sides count as zero.
+fn shown_side(scene: &Scene) -> Vec3 {
+    let measure = |geometry: &Geometry| {
+        let facing = Facing::of(geometry);
+        let is_hidden = geometry.material.and_then(|index| scene.materials.get(index as usize)).is_some_and(hides_back);
+        (if is_hidden { facing.normal } else { DVec3::ZERO }).extend(facing.area)
+    };
+    let sums: Vec<DVec4> = scene.meshes.iter().map(|mesh: &Mesh| mesh.geometries.iter().map(measure).sum()).collect();
+    let placed = scene.instances.iter().map(|instance| {
+        let (map, sum) = (instance.transform.matrix3.as_dmat3(), sums[instance.mesh]);
+        let normal = (map.inverse().transpose() * sum.truncate()).normalize_or_zero() * sum.truncate().length();
+        normal.extend(sum.w) * map.determinant().abs().powf(2.0 / 3.0)
+    });
+    let sum: DVec4 = placed.filter(|sum| sum.is_finite()).sum();
+    (sum.truncate() / sum.w).as_vec3()
 }
 
 /// How far a scene reaches from its centre, in a camera's axes. A point is in view while `±x + slope * z` is less than

@@ -1,6 +1,8 @@
 //! The stages' shaders, and what each of them binds.
 
-use anyray::traversal::{self, ANYRAY_FORCE_OPAQUE, ANYRAY_SKIP_AABBS, ANYRAY_TERMINATE_ON_FIRST_HIT};
+use anyray::traversal::{
+    self, ANYRAY_FORCE_NO_OPAQUE, ANYRAY_FORCE_OPAQUE, ANYRAY_SKIP_AABBS, ANYRAY_TERMINATE_ON_FIRST_HIT,
+};
 use anyray_gpu::{Gpu, Module, Plan, Shader, WORKGROUP_INDEX, Workgroups};
 use wgpu::TextureUsages;
 
@@ -61,7 +63,7 @@ static POOL_SUBGROUP: Module = module!("pool/", "subgroup");
 static SURFACE: Module = module!("scene/", "surface", &QUEUES, &RECORDS);
 static TEXTURE: Module = module!("scene/", "texture", &SURFACE);
 static MATERIAL: Module = module!("scene/", "material", &TEXTURE);
-static OPACITY: Module = module!("scene/", "opacity", &MATERIAL, &RANDOM);
+static OPACITY: Module = module!("scene/", "opacity", &MATERIAL, &MICROFACET, &RANDOM);
 
 static MICROFACET: Module = module!("scatter/", "microfacet", &MATH);
 static ALBEDO_AXES: Module = module!("scatter/", "albedo_axes", &MICROFACET);
@@ -135,14 +137,16 @@ impl Kernels {
         };
         let queued = |stage| by_tier(stage, [&ONE_EACH, &REFILLED]);
         let opaque_unless = |has_candidates: bool| if has_candidates { 0 } else { ANYRAY_FORCE_OPAQUE };
+        let has_gaps = features.alpha || features.hulls;
+        let camera_flags = if features.hidden_backs { ANYRAY_FORCE_NO_OPAQUE } else { opaque_unless(has_gaps) };
         let shadow_flags =
-            ANYRAY_TERMINATE_ON_FIRST_HIT | opaque_unless(features.alpha || features.for_tracing().transmission);
+            ANYRAY_TERMINATE_ON_FIRST_HIT | opaque_unless(has_gaps || features.for_tracing().transmission);
         let (plain, history) = (Features::default(), features.keeps_history());
         let shading = [Frame, Lighting, Control, Paths, NextPaths, Shadows, Film, SkyImage, AlbedoTable, LinearSampler];
         let kernels = Self {
             advance: stage(&ADVANCE, plain, false, &[&[Frame, Control]]),
-            spawn: tracing(&SPAWN, history, opaque_unless(features.alpha), &[Pixels, NextPaths]),
-            extend: queued(tracing(&EXTEND, false, opaque_unless(features.alpha), &[Paths])),
+            spawn: tracing(&SPAWN, history, camera_flags, &[Pixels, NextPaths]),
+            extend: queued(tracing(&EXTEND, false, opaque_unless(has_gaps), &[Paths])),
             shade: by_tier(stage(&SHADE, features, history, &[&shading, &SCENE]), [&POOL_NONE, &POOL_SUBGROUP]),
             connect: queued(tracing(&CONNECT, false, shadow_flags, &[Shadows, Film])),
             identify: stage(&IDENTIFY, plain, false, &[&[Frame, Control, Paths, Developed, Tables, Words]]),

@@ -156,7 +156,8 @@ records! {
         normals: u32,
         tangents: u32,
         colors: u32,
-        spare: u32,
+        /// The two corners of its box, if it is a hull: see `opacity.wgsl`.
+        hull: u32,
         padding: [u32; 2],
     }
 
@@ -186,7 +187,8 @@ records! {
         absorption: [f32; 3],
         anisotropy: f32,
         anisotropy_direction: [f32; 2],
-        padding: [u32; 2],
+        thickness: f32,
+        padding: u32,
     }
 
     struct TextureRecord {

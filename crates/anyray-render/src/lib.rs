@@ -23,6 +23,7 @@ mod adaptive;
 mod bsdf_tests;
 mod error;
 mod exposure;
+mod facing;
 mod features;
 mod files;
 mod film;

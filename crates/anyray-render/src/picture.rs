@@ -28,7 +28,7 @@ pub struct Picture {
 }
 
 /// What a picture was made from. PNG and EXR files keep it as JSON, under the name `anyray`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Origin {
     /// The samples that it holds. With adaptive sampling, some pixels hold fewer.
     pub samples: Range<u32>,
@@ -36,6 +36,9 @@ pub struct Origin {
     pub partial: bool,
     /// Everything else that decides its pixels, by name. Parts of one render agree in all of it.
     pub recipe: BTreeMap<String, String>,
+    /// The stops at which a front end shows it. A merge keeps those of its first part.
+    #[serde(default)]
+    pub exposure: f32,
     /// Free for a front end, to recognise its own finished work.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub job: String,
@@ -56,7 +59,7 @@ impl Picture {
         let (first, last) = (&parts[0].origin, &parts[parts.len() - 1].origin);
         let samples = first.samples.start..last.samples.end;
         require!(!samples.is_empty(), InvalidSetting, "the parts hold no samples");
-        let origin = Origin { samples, partial: last.partial, recipe: first.recipe.clone(), job: String::new() };
+        let origin = Origin { samples, partial: last.partial, job: String::new(), ..first.clone() };
         let (color, normal, albedo) =
             (mean(&parts, |p| &p.color), mean(&parts, |p| &p.normal), mean(&parts, |p| &p.albedo));
         Ok(Self { color, normal, albedo, origin, ..parts.swap_remove(0) })

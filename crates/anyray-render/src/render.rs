@@ -72,7 +72,7 @@ impl World {
             samples: settings.samples.start..next,
             partial: next < end && film.selected() > 0,
             recipe: self.recipe(view, settings),
-            job: String::new(),
+            ..Origin::default()
         };
         Ok(assemble(view, settings, &film, &blocks, &wavefront.develop(&film).await?, &centres, origin))
     }
@@ -81,7 +81,7 @@ impl World {
         let Settings { samples: _, noise, seed, bounces, crop: _, transparent, passes: _, schedule: _ } = settings;
         let entries = [
             ("version of anyray", env!("CARGO_PKG_VERSION").to_owned()),
-            ("scene", format!("{:032x}", self.scene_hash)),
+            ("scene or clay", format!("{:032x}", self.scene_hash)),
             ("sky", format!("{:032x}", self.sky_hash)),
             ("camera", serde_json::json!(view).to_string()),
             ("crop", serde_json::json!(settings.area(view)).to_string()),

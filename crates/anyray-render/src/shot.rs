@@ -55,7 +55,12 @@ impl Shot {
             0 => eye,
             _ => target + Quat::from_axis_angle(up.axis(), TAU * view as f32 / count as f32) * (eye - target),
         };
-        (0..count).map(|view| View::look_at(size, orbit(view), target, up, fov)).collect()
+        let file_lens = camera.filter(|_| self.y_fov.is_none()).map(|camera| View::from_camera(size, camera));
+        let aim = |view| {
+            let aimed = View::look_at(size, orbit(view), target, up, fov)?;
+            Ok(View { camera_to_world: aimed.camera_to_world, ..file_lens.unwrap_or(aimed) })
+        };
+        (0..count).map(aim).collect()
     }
 }
 

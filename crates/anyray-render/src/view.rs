@@ -4,7 +4,7 @@ use anyray_scene::{Camera, Projection};
 use glam::{Affine3A, Mat3, Mat4, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Up, error::require};
+use crate::{Error, Rect, Up, error::require};
 
 /// A pixel's coordinates are 16 bits each.
 const MAX_SIDE: u32 = 1 << 16;
@@ -67,6 +67,12 @@ impl View {
     pub fn resized(self, [width, height]: [u32; 2]) -> Self {
         let (x, y) = (width as f32 / self.width as f32, height as f32 / self.height as f32);
         Self { width, height, fx: self.fx * x, fy: self.fy * y, cx: self.cx * x, cy: self.cy * y, ..self }
+    }
+
+    /// The camera whose whole picture is this part of this one's.
+    #[must_use]
+    pub fn cropped(self, Rect { x, y, width, height }: Rect) -> Self {
+        Self { width, height, cx: self.cx - x as f32, cy: self.cy - y as f32, ..self }
     }
 
     /// [`Self::camera_to_world`] as a transform.

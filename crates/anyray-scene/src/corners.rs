@@ -1,6 +1,6 @@
 //! Turning polygons and per-corner attributes into triangles and per-vertex attributes.
 
-use std::{collections::HashMap, hash::Hash};
+use std::{collections::HashMap, hash::Hash, ops::Range};
 
 use crate::Geometry;
 
@@ -15,8 +15,11 @@ pub(crate) fn strip(indices: &[u32]) -> impl Iterator<Item = [u32; 3]> + '_ {
 }
 
 impl Geometry {
-    pub(crate) fn add_polygon(&mut self, polygon: &[u32]) {
+    /// Returns the polygon's triangles, if it has several.
+    pub(crate) fn add_polygon(&mut self, polygon: &[u32]) -> Option<Range<usize>> {
+        let first = self.triangles.len();
         self.triangles.extend(fan(polygon));
+        (polygon.len() > 3).then_some(first..self.triangles.len())
     }
 
     /// Takes a value for each corner of each triangle and returns one for each vertex. A vertex whose corners disagree

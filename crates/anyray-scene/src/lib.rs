@@ -9,6 +9,7 @@
 mod bundle;
 mod camera;
 mod color;
+mod concave;
 mod corners;
 mod decode;
 mod environment;

@@ -43,7 +43,7 @@ pub struct Mesh {
 pub struct Geometry {
     /// Vertex positions. One that is not finite makes its triangles inactive.
     pub positions: Vec<Vec3>,
-    /// Indices into `positions`, counter-clockwise from the front, in the file's order with polygons fanned.
+    /// Indices into `positions`, counter-clockwise from the front, in the file's order with polygons cut up.
     /// A hit's `primitive` is an index into this.
     pub triangles: Vec<[u32; 3]>,
     /// Unit shading normals. Where they are absent, or interpolate to zero, the face's normal applies.

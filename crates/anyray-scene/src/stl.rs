@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use crate::{
-    Geometry, Scene,
+    Geometry, Scene, concave,
     error::{Result, ensure},
     limits,
     text::{self, Scanner, quoted},
@@ -75,7 +75,8 @@ fn read_ascii(text: &str, origin: Vec3, welder: &mut Welder) -> Result<()> {
             if polygon.len() < 3 {
                 return Err(scanner.error(format_args!("a facet has only {} vertices", polygon.len())));
             }
-            welder.geometry.add_polygon(&polygon);
+            let fan = welder.geometry.add_polygon(&polygon);
+            concave::mend(&mut welder.geometry, fan.as_slice());
             polygon.clear();
         } else if !polygon.is_empty() && !scanner.is_at_end() {
             return Err(scanner.error(format_args!("expected \"vertex\" or \"endloop\", not {}", quoted(word))));

@@ -9,6 +9,8 @@ use std::{path::PathBuf, sync::mpsc};
 
 use anyhow::{Context, Result, ensure};
 use anyray::{AllHits, Scene};
+use anyray_scene::Bounds;
+use glam::{DVec3, Vec3, Vec3A};
 use pollster::block_on;
 
 use self::{hits::HitFile, rays::RayFile};
@@ -16,6 +18,9 @@ use crate::{gpu_args::GpuArgs, messages::timed, output::Output, scene};
 
 /// Enough to fill a GPU, and few enough that a chunk's buffers stay in the processor's cache.
 const RAYS_PER_CHUNK: u64 = 1 << 17;
+/// A scene is far if it is this many times its size from zero. Its instances are then close enough together for the
+/// differences of their translations to be exact.
+const FAR_SIZES: f32 = 16.0;
 const MAX_THREADS: usize = 6;
 
 #[derive(Debug, clap::Args)]
@@ -43,9 +48,10 @@ pub fn run(args: &Args, gpu: &GpuArgs) -> Result<()> {
     let is_npz = args.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npz"));
     ensure!(is_npz, "{} must end in .npz", args.output.display());
     let output = Output::claim(&args.output)?;
-    let rays = RayFile::open(&args.rays)?;
-    let (gpu, loaded) = gpu.open_during(|| Ok(scene::load_geometry(&args.scene, args.time)?))?;
-    let scene = timed("building", || anyray_render::build_scene(&gpu, &loaded, rays.count, |_| true));
+    let mut rays = RayFile::open(&args.rays)?;
+    let (gpu, mut loaded) = gpu.open_during(|| Ok(scene::load_geometry(&args.scene, args.time)?))?;
+    rays.origin = recentre(&mut loaded);
+    let scene = timed("building", || anyray_render::build_scene(&gpu, &loaded, rays.count, |_, _| true));
     let scene = scene.with_context(|| args.scene.display().to_string())?;
     drop(loaded);
 
@@ -72,6 +78,20 @@ pub fn run(args: &Args, gpu: &GpuArgs) -> Result<()> {
     };
     timed("casting", cast_all)?;
     timed("saving", || output.write(|file| hits.write(file)))
+}
+
+/// Moves a scene that is far from zero next to it, so that float64 rays keep their precision. Returns where it was.
+fn recentre(scene: &mut anyray_scene::Scene) -> DVec3 {
+    let origin = scene.instances.first().map_or(Vec3A::ZERO, |instance| instance.transform.translation);
+    let is_far = |Bounds { min, max }| {
+        let (origin, size) = (Vec3::from(origin), (max - min).max_element());
+        origin.length() > FAR_SIZES * (size + origin.distance(min))
+    };
+    if origin == Vec3A::ZERO || !scene.bounds().is_some_and(is_far) {
+        return DVec3::ZERO;
+    }
+    scene.instances.iter_mut().for_each(|instance| instance.transform.translation -= origin);
+    origin.as_dvec3()
 }
 
 fn cast(args: &Args, scene: &Scene, file: &RayFile, chunk: usize) -> Result<AllHits> {

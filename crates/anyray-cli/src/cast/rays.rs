@@ -9,6 +9,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use anyray::Ray;
+use glam::DVec3;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
 /// An N×6 or N×8 array whose header and length have been checked.
@@ -17,11 +18,13 @@ pub struct RayFile {
     path: PathBuf,
     /// The number of rays.
     pub count: u64,
+    /// What is taken from each ray's origin before it is rounded to f32.
+    pub origin: DVec3,
     columns: u64,
     order: Order,
     data_offset: u64,
     value_bytes: u64,
-    decode: fn(&[u8]) -> Vec<f32>,
+    decode: fn(&[u8]) -> Vec<f64>,
 }
 
 impl RayFile {
@@ -44,17 +47,26 @@ impl RayFile {
             DType::Plain(kind) if kind.type_char() == TypeChar::Float => (kind.size_field(), kind.endianness()),
             _ => (0, Endianness::Irrelevant),
         };
-        let decode: fn(&[u8]) -> Vec<f32> = match layout {
+        let decode: fn(&[u8]) -> Vec<f64> = match layout {
             (4, Endianness::Little) => |bytes| decode_all(bytes, f32::from_le_bytes),
             (4, Endianness::Big) => |bytes| decode_all(bytes, f32::from_be_bytes),
-            (8, Endianness::Little) => |bytes| decode_all(bytes, |value| f64::from_le_bytes(value) as f32),
-            (8, Endianness::Big) => |bytes| decode_all(bytes, |value| f64::from_be_bytes(value) as f32),
+            (8, Endianness::Little) => |bytes| decode_all(bytes, f64::from_le_bytes),
+            (8, Endianness::Big) => |bytes| decode_all(bytes, f64::from_be_bytes),
             _ => bail!("its dtype is {}, but rays are float32 or float64", header.dtype().descr()),
         };
         let value_bytes = layout.0;
         let present = metadata.len().saturating_sub(data_offset) / (columns * value_bytes);
         ensure!(present >= count, "it is cut off: it has room for {present} of its {count} rays");
-        Ok(Self { path: path.to_owned(), count, columns, order: header.order(), data_offset, value_bytes, decode })
+        Ok(Self {
+            path: path.to_owned(),
+            count,
+            origin: DVec3::ZERO,
+            columns,
+            order: header.order(),
+            data_offset,
+            value_bytes,
+            decode,
+        })
     }
 
     /// Reads some of the rays. Several threads may do so at once.
@@ -78,10 +90,12 @@ impl RayFile {
             if self.order == Order::C { (self.columns as usize, 1) } else { (1, count as usize) };
         let ray = |ray: usize| {
             let value = |column: usize| values[ray * ray_stride + column * column_stride];
-            let vector = |first| [value(first), value(first + 1), value(first + 2)];
+            let vector = |first| DVec3::new(value(first), value(first + 1), value(first + 2));
+            let (origin, direction) =
+                ((vector(0) - self.origin).as_vec3().into(), |first| vector(first).as_vec3().into());
             match self.columns {
-                6 => Ray::new(vector(0), vector(3)),
-                _ => Ray { origin: vector(0), t_min: value(3), direction: vector(4), t_max: value(7) },
+                6 => Ray::new(origin, direction(3)),
+                _ => Ray { origin, t_min: value(3) as f32, direction: direction(4), t_max: value(7) as f32 },
             }
         };
         Ok((0..count as usize).map(ray).collect())
@@ -112,6 +126,6 @@ fn read_header(file: File) -> Result<(NpyHeader, u64)> {
     Ok((NpyHeader::from_reader(&mut reader).ok().context(NOT_NPY)?, reader.position()))
 }
 
-fn decode_all<const N: usize>(bytes: &[u8], decode: impl Fn([u8; N]) -> f32) -> Vec<f32> {
-    bytes.as_chunks().0.iter().map(|&value| decode(value)).collect()
+fn decode_all<const N: usize, T: Into<f64>>(bytes: &[u8], decode: impl Fn([u8; N]) -> T) -> Vec<f64> {
+    bytes.as_chunks().0.iter().map(|&value| decode(value).into()).collect()
 }

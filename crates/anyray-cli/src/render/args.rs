@@ -38,19 +38,22 @@ pub struct Args {
 #[command(next_help_heading = "Picture")]
 pub struct PictureArgs {
     /// Samples in each pixel [default: 256; 16 on a software adapter]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = value_parser!(u32).range(1..))]
     spp: Option<u32>,
     /// Take only the samples from A up to but not including B, for `anyray merge`
     #[arg(long, value_name = "A..B", value_parser = values::range)]
     samples: Option<Range<u32>>,
-    /// Stop sampling each 8x8 block once its noise is below this; --spp is then the most [default: 0.01]
-    #[arg(long, value_name = "NOISE", num_args = 0..=1, default_missing_value = "0.01", conflicts_with = "samples")]
-    adaptive: Option<f32>,
+    /// Stop sampling each 8x8 block once it is clean; --spp is then the most
+    #[arg(long, conflicts_with = "samples")]
+    adaptive: bool,
+    /// The noise at which --adaptive stops
+    #[arg(long, default_value_t = 0.01, allow_negative_numbers = true, requires = "adaptive")]
+    noise: f32,
     /// Pick another set of samples
     #[arg(long, value_name = "S", default_value_t = 0, allow_hyphen_values = true)]
     seed: i128,
     /// How many times light may scatter; 0 shows only what emits
-    #[arg(long, value_name = "N", default_value_t = Settings::default().bounces)]
+    #[arg(long, value_name = "N", allow_negative_numbers = true, default_value_t = Settings::default().bounces)]
     bounces: u32,
     /// Render only these pixels of the picture
     #[arg(long, value_name = "X,Y,W,H", value_parser = values::rect, allow_hyphen_values = true)]
@@ -85,7 +88,7 @@ pub struct CameraArgs {
     #[arg(long, value_name = "AXIS", default_value = "y", ignore_case = true)]
     up: Axis,
     /// Render this many views, evenly spaced round the scene
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=MAX_VIEWS))]
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = value_parser!(u32).range(1..=MAX_VIEWS))]
     pub views: Option<u32>,
     /// Render the cameras in a NAME.cameras.json that an earlier render wrote
     #[arg(long, value_name = "FILE", conflicts_with_all = ["eye", "target", "fov", "views"])]
@@ -141,7 +144,7 @@ impl PictureArgs {
             [Pass::Depth, Pass::Normal, Pass::Albedo, Pass::Id].map(|p| self.aov.contains(&p));
         Ok(Settings {
             samples: self.samples.clone().unwrap_or(0..spp),
-            noise: self.adaptive,
+            noise: self.adaptive.then_some(self.noise),
             seed: self.seed as u64,
             bounces: self.bounces,
             crop: self.crop,

@@ -40,9 +40,9 @@ pub fn read(path: &Path, size: Option<[u32; 2]>) -> Result<Vec<View>> {
     read().with_context(|| format!("cannot read cameras from {}", path.display()))
 }
 
-pub fn write<'a>(output: &Output, views: impl Iterator<Item = (&'a Path, &'a View)>) -> Result<()> {
+pub fn write<'a>(output: &Output, views: impl Iterator<Item = (&'a Path, View)>) -> Result<()> {
     let name = |image: &Path| image.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let cameras = views.map(|(image, &view)| Entry { image: name(image), view }).collect();
+    let cameras = views.map(|(image, view)| Entry { image: name(image), view }).collect();
     output.write(|file| Ok(serde_json::to_writer_pretty(file, &CameraFile { cameras })?))
 }
 

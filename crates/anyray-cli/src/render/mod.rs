@@ -4,6 +4,7 @@
 
 mod args;
 mod cameras;
+mod inputs;
 mod names;
 mod stamp;
 
@@ -24,7 +25,11 @@ pub use self::{
     args::Args,
     names::{Format, distinct_names, save_picture},
 };
-use self::{names::Job, stamp::Stamper};
+use self::{
+    inputs::Inputs,
+    names::{Job, passes_beside},
+    stamp::Stamper,
+};
 use crate::{
     gpu_args::GpuArgs,
     messages::{self, timed},
@@ -50,6 +55,7 @@ struct Batch<'a> {
     sky: Option<Sky>,
     listed_views: Option<Vec<View>>,
     stamper: Stamper,
+    inputs: Inputs,
 }
 
 /// A job that has work left.
@@ -80,7 +86,15 @@ pub fn run(args: &Args, gpu: &GpuArgs) -> Result<()> {
         Ok((sky, first))
     })?;
     let stamper = Stamper::new(args, listed_views.as_deref(), gpu.is_software());
-    let batch = Batch { args, settings: args.picture.settings(gpu.is_software())?, gpu, sky, listed_views, stamper };
+    let batch = Batch {
+        args,
+        settings: args.picture.settings(gpu.is_software())?,
+        gpu,
+        sky,
+        listed_views,
+        stamper,
+        inputs: Inputs::new(args),
+    };
     let mut current = first.unwrap_or_else(|| batch.load_unless_finished(&jobs[0]));
     let mut failures = 0;
     for (index, job) in jobs.iter().enumerate() {
@@ -126,6 +140,7 @@ impl Batch<'_> {
 
     fn render(&self, job: &Job, Loaded { scene, sky, finished }: Loaded) -> Result<()> {
         ensure!(!is_interrupted(), "interrupted");
+        self.inputs.check(job, &scene.side_files)?;
         let stamp = self.stamper.stamp(job.scene.as_deref(), &scene.side_files);
         let views = self.listed_views.clone().map_or_else(|| cameras::choose(&self.args.camera, &scene), Ok)?;
         views.iter().try_for_each(|view| self.settings.check(view))?;
@@ -138,50 +153,48 @@ impl Batch<'_> {
         let world = timed("preparing", || block_on(World::new(&self.gpu, &scene, &look)))?;
         drop(scene);
         // One exposure serves all of a scene's views.
-        let exposure = match (self.args.picture.exposure, job.format) {
-            (None, Format::Png) => block_on(world.exposure(&views[0]))?,
-            (exposure, _) => exposure.unwrap_or(0.0),
-        };
-        let save = |unsaved: Option<(Picture, &Path)>| {
+        let exposure = self.args.picture.exposure.map_or_else(|| block_on(world.exposure(&views[0])), Ok)?;
+        log::info!("the exposure is {exposure} stops");
+        let keep = |unsaved: Option<(Picture, &Path)>| {
             let Some((mut picture, path)) = unsaved else { return Ok(()) };
-            picture.origin.job.clone_from(&stamp);
-            timed("saving", || self.save(job, &picture, exposure, path))
+            (picture.origin.job, picture.origin.exposure) = (stamp.clone(), exposure);
+            timed("saving", || save(&picture, path))
         };
         let shots = || job.pictures.iter().map(PathBuf::as_path).zip(&views);
         let mut unsaved = None;
         for ((path, view), _) in shots().zip(&finished).filter(|(_, finished)| !**finished) {
             if is_interrupted() {
-                save(unsaved)?;
+                keep(unsaved)?;
                 bail!("interrupted");
             }
             let render = || timed("rendering", || render_with_bar(&world, view, &self.settings, path));
-            let (saved, picture) = side_by_side(|| save(unsaved), render);
+            let (saved, picture) = side_by_side(|| keep(unsaved), render);
             unsaved = Some((saved.and(picture)?, path));
         }
-        save(unsaved)?;
-        cameras::write(&camera_file, shots())
+        keep(unsaved)?;
+        if self.inputs.are_the_cameras(&job.cameras) {
+            return Ok(());
+        }
+        let cropped = |view: View| self.settings.crop.map_or(view, |crop| view.cropped(crop));
+        cameras::write(&camera_file, shots().map(|(path, &view)| (path, cropped(view))))
     }
 
     fn has_passes_beside(&self, job: &Job) -> bool {
         job.format == Format::Png && self.args.picture.has_passes()
     }
-
-    /// A partial picture gets a name of its own, so that it neither replaces a finished one nor passes for one.
-    fn save(&self, job: &Job, picture: &Picture, exposure: f32, path: &Path) -> Result<()> {
-        let path = if picture.origin.partial { names::with_suffix(path, ".partial") } else { path.to_owned() };
-        if self.has_passes_beside(job) {
-            Format::Exr.write(picture, exposure, &Output::claim(passes_beside(&path))?)?;
-        }
-        job.format.write(picture, exposure, &Output::claim(&path)?)?;
-        if picture.origin.partial {
-            bail!("interrupted; the samples {:?} are in {}", picture.origin.samples, path.display());
-        }
-        Ok(())
-    }
 }
 
-fn passes_beside(png: &Path) -> PathBuf {
-    png.with_extension("aov.exr")
+/// A partial picture gets a name of its own, so that it neither replaces a finished one nor passes for one.
+fn save(picture: &Picture, path: &Path) -> Result<()> {
+    let (origin, partial) = (&picture.origin, names::with_suffix(path, ".partial"));
+    names::save_picture(picture, origin.exposure, if origin.partial { &partial } else { path })?;
+    ensure!(!origin.partial, "interrupted; the samples {:?} are in {}", origin.samples, partial.display());
+    for earlier in [passes_beside(&partial), partial] {
+        if Format::required(&earlier)?.origin(&earlier).is_some_and(|old| old.job == origin.job) {
+            std::fs::remove_file(&earlier).with_context(|| format!("cannot remove {}", earlier.display()))?;
+        }
+    }
+    Ok(())
 }
 
 fn render_with_bar(world: &World, view: &View, settings: &Settings, path: &Path) -> Result<Picture> {

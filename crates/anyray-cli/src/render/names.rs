@@ -8,7 +8,7 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use anyray_render::{Origin, Picture};
 
 use crate::{output::Output, render::Args};
@@ -25,11 +25,9 @@ impl Format {
         clap::ValueEnum::from_str(path.extension()?.to_str()?, true).ok()
     }
 
-    pub fn write(self, picture: &Picture, exposure: f32, output: &Output) -> Result<()> {
-        output.write(|file| match self {
-            Self::Png => Ok(picture.write_png(file, exposure)?),
-            Self::Exr => Ok(picture.write_exr(file)?),
-        })
+    /// The same, for a path that must have one.
+    pub fn required(path: &Path) -> Result<Self> {
+        Self::of(path).with_context(|| format!("{} must end in .png or .exr", path.display()))
     }
 
     /// What a picture of anyray's was made from.
@@ -42,10 +40,22 @@ impl Format {
     }
 }
 
-/// Writes a PNG or an EXR, as the path's extension says. The file appears whole or not at all.
+/// Writes a PNG or an EXR, as the path's extension says, with a PNG's passes beside it. Each file appears whole or not at
+/// all.
 pub fn save_picture(picture: &Picture, exposure: f32, path: &Path) -> Result<()> {
-    let Some(format) = Format::of(path) else { bail!("{} must end in .png or .exr", path.display()) };
-    format.write(picture, exposure, &Output::claim(path)?)
+    let write_exr = |path: &Path| Output::claim(path)?.write(|file| Ok(picture.write_exr(file)?));
+    if Format::required(path)? == Format::Exr {
+        return write_exr(path);
+    }
+    if picture.depth.len() + picture.normal.len() + picture.albedo.len() + picture.id.len() > 0 {
+        write_exr(&passes_beside(path))?;
+    }
+    Output::claim(path)?.write(|file| Ok(picture.write_png(file, exposure)?))
+}
+
+/// Where a PNG's passes go.
+pub fn passes_beside(png: &Path) -> PathBuf {
+    png.with_extension("aov.exr")
 }
 
 /// One scene, and where its pictures go.

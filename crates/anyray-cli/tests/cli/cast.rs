@@ -78,6 +78,17 @@ fn rays_keep_their_order_and_range_across_chunks() {
 }
 
 #[test]
+fn float64_rays_keep_their_precision_in_survey_coordinates() {
+    let workspace = Workspace::new();
+    let far = "v 500000.1 4000000.1 0\nv 500001.1 4000000.1 0\nv 500000.1 4000001.1 0\nf 1 2 3\n";
+    std::fs::write(workspace.path("far.obj"), far).unwrap();
+    save(&workspace, "rays.npy", &[[500_000.3, 4_000_000.12, 1.0, 0.0, 0.0, -1.0]], "<f8", Order::C);
+    workspace.run("cast far.obj --rays rays.npy -o hits.npz");
+    let uv = load::<f32>(&workspace, "uv").0;
+    assert!((uv[0] - 0.2).abs() < 1e-6 && (uv[1] - 0.02).abs() < 1e-6, "{uv:?}");
+}
+
+#[test]
 fn no_rays_give_empty_arrays() {
     let workspace = Workspace::with_cube();
     save::<6>(&workspace, "rays.npy", &[], "<f8", Order::C);

@@ -59,6 +59,39 @@ fn a_png_has_alpha_on_request_and_its_passes_beside_it() {
     let picture = image::open(workspace.path("a.png")).unwrap().into_rgba8();
     assert_eq!((picture[(0, 0)].0, picture[(12, 4)].0), ([0; 4], [181, 181, 181, 255]));
     assert_eq!(exr(&workspace, "a.aov.exr").albedo[4 * 16 + 12], [0.5; 3]);
+    let file: serde_json::Value =
+        serde_json::from_reader(File::open(workspace.path("a.cameras.json")).unwrap()).unwrap();
+    let camera = ["width", "height", "cx", "cy"].map(|key| file["cameras"][0][key].as_f64().unwrap());
+    assert_eq!(camera, [16.0, 8.0, 12.0, 4.0]);
+}
+
+#[test]
+fn a_merged_png_has_the_exposure_and_the_passes_of_its_parts() {
+    let workspace = Workspace::with_cube();
+    for output in ["whole.png", "part.exr"] {
+        workspace.run(&format!("render cube.obj -o {output} {QUICK} --exposure -2 --aov id"));
+    }
+    workspace.run("merge part.exr -o merged.png");
+    assert!(image::open(workspace.path("merged.png")).unwrap() == image::open(workspace.path("whole.png")).unwrap());
+    assert_eq!(exr(&workspace, "merged.aov.exr").id, exr(&workspace, "whole.aov.exr").id);
+}
+
+#[test]
+fn no_input_is_written_over() {
+    let workspace = Workspace::with_cube();
+    let read = |name| std::fs::read(workspace.path(name)).unwrap();
+    std::fs::write(workspace.path("model.obj"), [&b"mtllib model.mtl\nusemtl a\n"[..], &read("cube.obj")].concat())
+        .unwrap();
+    std::fs::write(workspace.path("model.mtl"), "newmtl a\nmap_Kd cube.png\n").unwrap();
+    image::RgbImage::new(2, 2).save(workspace.path("cube.png")).unwrap();
+    workspace.run(&format!("render cube.obj -o sky.exr {QUICK}"));
+    let before = ["cube.png", "sky.exr", "sky.cameras.json"].map(read);
+    workspace.refuses(&format!("render model.obj -o ./cube.png {QUICK}"), "one of its inputs");
+    workspace.refuses("render cube.obj -o sky.exr --env sky.exr", "one of its inputs");
+    let batch = workspace.command(&format!("render cube.obj model.obj -o . {QUICK}")).output().unwrap();
+    assert!(String::from_utf8_lossy(&batch.stderr).contains("another scene's texture"));
+    workspace.run("render cube.obj -o sky.png --clay 0.5 --env 1 --cameras sky.cameras.json --size 12x8");
+    assert_eq!(["cube.png", "sky.exr", "sky.cameras.json"].map(read), before);
 }
 
 #[test]
@@ -174,6 +207,7 @@ fn refuses_what_makes_no_sense_and_leaves_nothing() {
         ("cube.obj -o a.png --size 8x8 --crop 4,4,5,1", "outside"),
         ("cube.obj -o a.png --eye 1,2,3 --target 1,2,3", "the eye and the target"),
         ("cube.obj -o a.png --fov 180", "--fov"),
+        ("cube.obj -o a.png --bounces -1", "invalid value '-1' for '--bounces"),
         ("cube.obj -o a.png --clay 1.5", "--clay"),
         ("cube.obj -o a.png --env -1,0,0", "not negative"),
         ("cube.obj -o a.png --env absent.hdr", "absent.hdr"),

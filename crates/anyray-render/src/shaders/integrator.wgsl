@@ -97,7 +97,7 @@ fn shadow_ray(path: Path, surface: Surface, material: Material, b: Bsdf, horizon
     }
     let origin = departure(surface, light.direction);
     let radiance = path.throughput * value * light.radiance;
-    var shadow = Shadow(origin, LARGEST, light.direction, punctual, path.shell, radiance, path.pixel);
+    var shadow = Shadow(origin, LARGEST, light.direction, punctual, radiance, path.pixel);
     if !light.distant {
         let distance = wide_length(light.end - origin);
         shadow.direction = unit_or(light.end - origin, light.direction);

@@ -20,12 +20,10 @@ struct Path {
     // x | y << 16.
     pixel: u32,
     direction: vec3f,
+    sample: u32,
+    throughput: vec3f,
     // How many times it has scattered.
     bounce: u32,
-    // See rays.wgsl.
-    shell: u32,
-    throughput: vec3f,
-    sample: u32,
     // The density with which `direction` was chosen.
     density: f32,
     // The ray cone: its width at the origin, and how fast that grows.
@@ -49,15 +47,9 @@ struct Shadow {
     direction: vec3f,
     // Whether the light has no size, so that no path could find it through glass.
     punctual: bool,
-    shell: u32,
     radiance: vec3f,
     pixel: u32,
 }
-
-// A shell shares a word with the bounce. Materials that are `LAST_SHELL` rows apart count as one.
-const SHELL_SHIFT = 11u;
-const NO_SHELL = 0u;
-const LAST_SHELL = 0xffffffffu >> SHELL_SHIFT;
 
 const ORIGIN_PLANE = 0u;
 const DIRECTION_PLANE = 1u;
@@ -87,15 +79,15 @@ fn load_path(slot: u32) -> Path {
     }
     let floats = vector_in(history);
     return Path(
-        vector_in(origin), origin.w, vector_in(direction), extractBits(direction.w, 0u, SHELL_SHIFT),
-        direction.w >> SHELL_SHIFT, vector_in(color), color.w, floats.x, floats.yz, history.w,
+        vector_in(origin), origin.w, vector_in(direction), direction.w, vector_in(color), color.w,
+        floats.x, floats.yz, history.w,
     );
 }
 
 fn store_path(slot: u32, path: Path) {
     next_paths[row_of(ORIGIN_PLANE, slot)] = pack_row(path.origin, path.pixel);
-    next_paths[row_of(DIRECTION_PLANE, slot)] = pack_row(path.direction, path.bounce | (path.shell << SHELL_SHIFT));
-    next_paths[row_of(COLOR_PLANE, slot)] = pack_row(path.throughput, path.sample);
+    next_paths[row_of(DIRECTION_PLANE, slot)] = pack_row(path.direction, path.sample);
+    next_paths[row_of(COLOR_PLANE, slot)] = pack_row(path.throughput, path.bounce);
     if KEEPS_HISTORY {
         next_paths[row_of(HISTORY_PLANE, slot)] = pack_row(vec3f(path.density, path.cone), path.medium);
     }
@@ -121,14 +113,12 @@ fn load_shadow(slot: u32) -> Shadow {
     let origin = shadows[row_of(ORIGIN_PLANE, slot)];
     let direction = shadows[row_of(DIRECTION_PLANE, slot)];
     let color = shadows[row_of(COLOR_PLANE, slot)];
-    return Shadow(
-        vector_in(origin), bitcast<f32>(origin.w), vector_in(direction), (direction.w & 1u) != 0u,
-        direction.w >> SHELL_SHIFT, vector_in(color), color.w,
-    );
+    let t_max = bitcast<f32>(origin.w);
+    return Shadow(vector_in(origin), t_max, vector_in(direction), direction.w != 0u, vector_in(color), color.w);
 }
 
 fn store_shadow(slot: u32, shadow: Shadow) {
     shadows[row_of(ORIGIN_PLANE, slot)] = pack_row(shadow.origin, bitcast<u32>(shadow.t_max));
-    shadows[row_of(DIRECTION_PLANE, slot)] = pack_row(shadow.direction, u32(shadow.punctual) | (shadow.shell << SHELL_SHIFT));
+    shadows[row_of(DIRECTION_PLANE, slot)] = pack_row(shadow.direction, u32(shadow.punctual));
     shadows[row_of(COLOR_PLANE, slot)] = pack_row(shadow.radiance, shadow.pixel);
 }

@@ -1,7 +1,7 @@
 //! Meshes and instances: their acceleration structures, and their records for shading.
 
 use anyray_gpu::Gpu;
-use anyray_scene::{Geometry, Instance, Mesh, Scene};
+use anyray_scene::{Bounds, Geometry, Instance, Mesh, Scene};
 use glam::Mat3A;
 use wgpu::AccelerationStructureFlags;
 
@@ -21,24 +21,27 @@ const RAYS_TO_REPAY_A_TRIANGLE: u64 = 32;
 
 /// Builds the acceleration structures of a loaded scene, keeping its indices of instances, geometries and primitives.
 ///
-/// `rays` is about how many will be traced, which decides whether the slower build pays for itself.
+/// `rays` is about how many will be traced, which decides whether the slower build pays for itself. `is_opaque`
+/// is given the index of a mesh and of one of its geometries.
 pub fn build_scene<'a>(
     gpu: &Gpu,
     scene: &'a Scene,
     rays: u64,
-    is_opaque: impl Fn(&Geometry) -> bool,
+    is_opaque: impl Fn(usize, usize) -> bool,
 ) -> Result<anyray::Scene, anyray::Error> {
-    let part = |geometry: &'a Geometry| anyray::MeshPart {
+    let part = |geometry: &'a Geometry, is_opaque| anyray::MeshPart {
         positions: bytemuck::cast_slice(&geometry.positions),
         triangles: &geometry.triangles,
-        is_opaque: is_opaque(geometry),
+        is_opaque,
     };
-    let mesh = |mesh: &'a Mesh| anyray::Mesh { parts: mesh.geometries.iter().map(part).collect() };
+    let mesh = |(index, mesh): (usize, &'a Mesh)| anyray::Mesh {
+        parts: (0..).zip(&mesh.geometries).map(|(at, geometry)| part(geometry, is_opaque(index, at))).collect(),
+    };
     let instance = |instance: &Instance| anyray::Instance {
         transform: bytemuck::cast(rows_of(instance.transform)),
         ..anyray::Instance::of(instance.mesh)
     };
-    let meshes: Vec<_> = scene.meshes.iter().map(mesh).collect();
+    let meshes: Vec<_> = scene.meshes.iter().enumerate().map(mesh).collect();
     let triangles: u64 = scene.meshes.iter().map(Mesh::triangle_count).sum();
     let flags = match rays / RAYS_TO_REPAY_A_TRIANGLE > triangles {
         true => AccelerationStructureFlags::PREFER_FAST_TRACE,
@@ -54,11 +57,17 @@ pub fn tables_for(scene: &Scene) -> Tables {
 }
 
 /// Packs the meshes and fills in the instances' records. Returns whether any mesh has attributes.
-pub fn pack(scene: &Scene, palette: &Palette, material_rows: &[u32], tables: &mut Tables) -> bool {
+pub fn pack(
+    scene: &Scene,
+    palette: &Palette,
+    material_rows: &[u32],
+    hulls: &[Vec<Option<Bounds>>],
+    tables: &mut Tables,
+) -> bool {
     let mut has_attributes = false;
     let mut mesh_rows = Vec::new();
-    for mesh in &scene.meshes {
-        let mut record = |geometry: &Geometry| {
+    for (mesh, hulls) in scene.meshes.iter().zip(hulls) {
+        let mut record = |(geometry, hull): (&Geometry, &Option<Bounds>)| {
             let material_row = |material| material_rows[palette.index(material)];
             let bare = GeometryRecord {
                 triangles: tables.push_words(&geometry.triangles),
@@ -69,6 +78,7 @@ pub fn pack(scene: &Scene, palette: &Palette, material_rows: &[u32], tables: &mu
                 normals: ABSENT,
                 tangents: ABSENT,
                 colors: ABSENT,
+                hull: tables.push_words(hull.map(|hull| [hull.min, hull.max]).as_slice()),
                 ..Default::default()
             };
             if palette.is_clay {
@@ -87,7 +97,7 @@ pub fn pack(scene: &Scene, palette: &Palette, material_rows: &[u32], tables: &mu
             has_attributes |= full != bare;
             full
         };
-        let records: Vec<_> = mesh.geometries.iter().map(&mut record).collect();
+        let records: Vec<_> = mesh.geometries.iter().zip(hulls).map(&mut record).collect();
         mesh_rows.push(tables.push_records(&records));
     }
     let record = |&Instance { mesh, transform }: &Instance| {

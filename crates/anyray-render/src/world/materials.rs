@@ -67,6 +67,11 @@ pub fn hides_back(m: &Material) -> bool {
     !m.double_sided && !bounds_volume(m)
 }
 
+/// Whether a closed surface of it that faces inward lets light in. One that glows stays, to light what is inside.
+pub fn can_be_hull(m: &Material) -> bool {
+    hides_back(m) && m.transmission == 0.0 && emission_of(m) == Vec3::ZERO
+}
+
 /// The material's record, given the row of its [`texture_records`].
 pub fn record(m: &Material, textures: u32, emitter_rate: f32) -> layout::Material {
     let (alpha_flag, alpha_cutoff) = match m.alpha_mode {
@@ -103,6 +108,7 @@ pub fn record(m: &Material, textures: u32, emitter_rate: f32) -> layout::Materia
         sheen_roughness: unit(m.sheen_roughness),
         absorption: (-clearness.map(f32::ln) / m.attenuation_distance.max(f32::MIN_POSITIVE)).min(Vec3::MAX).into(),
         anisotropy: unit(m.anisotropy),
+        thickness: m.thickness,
         anisotropy_direction: Vec2::from_angle(m.anisotropy_rotation).into(),
         ..Default::default()
     }

@@ -18,6 +18,7 @@ pub use self::geometry::build_scene;
 use crate::{
     Error, Look, Sky,
     error::require,
+    facing::Facing,
     features::Features,
     kernels::{AlbedoTable, Kernels, TRACING_STORAGE_BINDINGS},
     layout::{Lighting, rows_of},
@@ -70,6 +71,10 @@ impl Palette {
     fn index(&self, material: Option<u32>) -> usize {
         self.places[material.map_or(0, |index| index as usize + 1)].expect("every material in use has a place")
     }
+
+    fn materials_of(&self, geometry: &Geometry) -> impl Iterator<Item = &Material> {
+        materials_in(geometry).map(|material| &self.materials[self.index(material)])
+    }
 }
 
 fn materials_in(geometry: &Geometry) -> impl Iterator<Item = Option<u32>> {
@@ -84,9 +89,15 @@ impl World {
         require!(is_albedo, InvalidSetting, "the clay's albedo must be from 0 to 1");
         let palette = Palette::new(scene, look);
         let punctual = !scene.lights.is_empty();
-        let is_opaque = |geometry: &Geometry| {
-            let passes = |material| materials::lets_rays_through(&palette.materials[palette.index(material)], punctual);
-            !materials_in(geometry).any(passes)
+        let hull_of = |geometry: &Geometry| {
+            palette.materials_of(geometry).all(materials::can_be_hull).then(|| Facing::of(geometry).hull())?
+        };
+        let hulls: Vec<Vec<_>> =
+            scene.meshes.iter().map(|mesh| mesh.geometries.iter().map(hull_of).collect()).collect();
+        let is_opaque = |mesh: usize, geometry: usize| {
+            let mut materials = palette.materials_of(&scene.meshes[mesh].geometries[geometry]);
+            hulls[mesh][geometry].is_none()
+                && !materials.any(|material| materials::lets_rays_through(material, punctual))
         };
         let structures =
             build_scene(gpu, scene, if gpu.is_software() { RAYS_ON_A_CPU } else { RAYS_ON_A_GPU }, is_opaque)?;
@@ -106,7 +117,7 @@ impl World {
             let textures = tables.push_records(&materials::texture_records(material, &atlas));
             material_rows.push(tables.push_records(&[materials::record(material, textures, emitter_rate)]));
         }
-        let attributes = geometry::pack(scene, &palette, &material_rows, &mut tables);
+        let attributes = geometry::pack(scene, &palette, &material_rows, &hulls, &mut tables);
         let images = atlas.images().map(|image| bytemuck::cast_slice(&scene.images[image as usize].texels));
         let scene_hash =
             hash([bytemuck::cast_slice(&tables.rows), bytemuck::cast_slice(&tables.words)].into_iter().chain(images));
@@ -120,6 +131,7 @@ impl World {
         });
         let (emitters, sky_is_image) = (lighting.emitter_count > 0, matches!(look.sky, Sky::Image(_)));
         let mut features = Features { attributes, emitters, punctual, sky_image: sky_is_image, ..Features::default() };
+        features.hulls = hulls.iter().flatten().any(Option::is_some);
         palette.materials.iter().for_each(|material| features.add_material(material));
         let (words, tables) =
             (gpu.upload("the scene's vertices", &tables.words)?, gpu.upload("the scene's tables", &tables.rows)?);

@@ -6,7 +6,7 @@ use crate::*;
 
 fn picture(color: Vec<[f32; 4]>) -> Picture {
     let recipe = [("seed".to_owned(), "7".to_owned())].into();
-    let origin = Origin { samples: 3..9, partial: true, recipe, job: "job".into() };
+    let origin = Origin { samples: 3..9, partial: true, recipe, exposure: -1.5, job: "job".into() };
     let (depth, normal, albedo, id) = Default::default();
     Picture { width: color.len() as u32, height: 1, color, depth, normal, albedo, id, origin }
 }

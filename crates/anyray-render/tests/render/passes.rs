@@ -56,3 +56,25 @@ fn framed_views_show_the_whole_scene_and_little_more() {
         assert!((0.89..0.95).contains(&farthest), "{farthest}");
     }
 }
+
+#[test]
+fn a_flat_scene_is_framed_from_the_side_that_shows() {
+    for normal in [Vec3::X, Vec3::Y, Vec3::Z].into_iter().flat_map(|axis| [axis, -axis]) {
+        let mut scene = Scene::default();
+        let turn = Affine3A::from_quat(glam::Quat::from_rotation_arc(Vec3::Z, normal));
+        place(&mut scene, square(), Material { double_sided: false, ..Material::PLAIN }, turn);
+        for up in [Up::Y, Up::Z] {
+            let eye = View::framing([8, 8], &scene, up, 0.6, 1)[0].transform().translation;
+            assert!(normal.dot(eye.into()) > 1.0, "{normal} is seen from {eye}");
+        }
+    }
+}
+
+#[test]
+fn an_aimed_camera_keeps_its_projection() {
+    let projection = anyray_scene::Projection::Orthographic { half_width: 2.0, half_height: 2.0 };
+    let camera = anyray_scene::Camera { name: String::new(), transform: Affine3A::IDENTITY, projection };
+    let shot = anyray_render::Shot { size: Some([8, 8]), target: Some(Vec3::X), ..Default::default() };
+    let view = shot.views(&Scene { cameras: vec![camera], ..Scene::default() }).unwrap()[0];
+    assert_eq!((view.orthographic, view.fx, view.transform().matrix3.z_axis.x), (true, 2.0, -1.0));
+}

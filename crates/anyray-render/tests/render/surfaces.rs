@@ -139,7 +139,7 @@ fn alpha_and_sidedness_decide_what_the_camera_sees() {
 }
 
 #[test]
-fn what_the_camera_sees_through_does_not_shade_what_it_sees() {
+fn a_hull_lets_light_in_while_the_camera_is_outside_it() {
     let hull = Geometry { triangles: cube().triangles.iter().map(|&[a, b, c]| [a, c, b]).collect(), ..cube() };
     let mut scene = scene_of(square(), matte(0.5));
     place(&mut scene, hull, Material { double_sided: false, ..matte(0.0) }, Affine3A::from_scale(Vec3::splat(3.0)));
@@ -154,6 +154,29 @@ fn what_the_camera_sees_through_does_not_shade_what_it_sees() {
 }
 
 #[test]
+fn what_the_camera_sees_through_is_lit_like_the_rest() {
+    let single = Material { double_sided: false, ..matte(0.5) };
+    let mut scene = scene_of(square(), single);
+    let roof = Affine3A::from_translation(0.5 * Vec3::Z) * Affine3A::from_rotation_x(PI);
+    scene.add_instance(0, roof);
+    let world = world(&scene, &under(1.0));
+    let seen_from =
+        |z: f32| mean(&block_on(world.render(&parallel_view([4; 2], z * Vec3::Z, 0.5), &samples(256))).unwrap());
+    assert_near(seen_from(5.0), seen_from(0.25), 0.002, "a floor through its roof");
+    assert!(seen_from(5.0).x < 0.25);
+}
+
+#[test]
+fn a_body_of_rough_glass_vanishes_in_a_furnace() {
+    for roughness in [0.2, 0.6] {
+        let scene = with_every_feature(scene_of(cube(), glass(roughness)));
+        let view = parallel_view([8; 2], eye_at(0.7), 1.5);
+        let picture = render(&scene, &under(1.0), &view, &Settings { bounces: 200, ..samples(256) });
+        assert_near(mean(&picture), Vec3::ONE, 0.02, roughness);
+    }
+}
+
+#[test]
 fn a_punctual_light_shines_through_blended_and_clear_surfaces() {
     let sun = Light {
         kind: LightKind::Directional,
@@ -163,12 +186,25 @@ fn a_punctual_light_shines_through_blended_and_clear_surfaces() {
         range: f32::INFINITY,
     };
     let veil = Material { base_color: Vec4::W * 0.25, alpha_mode: AlphaMode::Blend, ..matte(0.0) };
-    for (material, passed) in [(matte(0.0), 0.0), (veil, 0.75), (Material { transmission: 0.5, ..matte(1.0) }, 0.5)] {
+    let (clear, tint) = (Material { transmission: 1.0, ..matte(1.0) }, vec3(1.0, 0.5, 0.1));
+    let cases = [
+        (matte(0.0), Vec3::ZERO),
+        (veil, Vec3::splat(0.75)),
+        (Material { transmission: 0.5, ..matte(1.0) }, Vec3::splat(0.5)),
+        (Material { base_color: tint.extend(1.0), specular: 1.0, ..clear.clone() }, 0.96 * tint),
+        (Material { thickness: 2.0, attenuation_color: tint, attenuation_distance: 2.0, ..clear }, tint),
+    ];
+    for (material, passed) in cases {
         let mut scene = Scene { lights: vec![sun], ..scene_of(square(), matte(1.0)) };
-        place(&mut scene, square(), material, Affine3A::from_translation(9.0 * Vec3::Z));
+        place(
+            &mut scene,
+            square(),
+            material,
+            Affine3A::from_translation(9.0 * Vec3::Z) * Affine3A::from_rotation_x(PI),
+        );
         let picture =
             render(&with_every_feature(scene), &under(0.0), &square_view(8), &Settings { bounces: 1, ..samples(256) });
-        assert_near(mean(&picture), Vec3::splat(passed), 0.012, passed);
+        assert_near(mean(&picture), passed, 0.012, passed);
     }
 }
 

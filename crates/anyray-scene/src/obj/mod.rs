@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use self::statements::{Extras, Obj};
 use crate::{
-    LoadOptions, Scene, color,
+    LoadOptions, Scene, color, concave,
     error::{Result, ensure, in_order},
     files::Files,
     text::{self, Scanner},
@@ -21,6 +21,7 @@ pub(crate) fn load(bytes: &[u8], files: &Files, options: LoadOptions, origin: Ve
     let mut obj = read_in_parts(&text, options, origin)?;
     obj.check_indices()?;
     ensure!(!obj.geometry.positions.is_empty(), "it has no vertices, so it is cut off or is not an OBJ file");
+    concave::apply(&concave::mend(&mut obj.geometry, &obj.fans), &mut obj.extras);
     let mut scene = Scene::default();
     if !options.geometry_only {
         attach_attributes(&mut obj);

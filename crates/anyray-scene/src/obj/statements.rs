@@ -1,5 +1,7 @@
 //! The statements of an OBJ file, or of a part of one.
 
+use std::ops::Range;
+
 use glam::{Vec2, Vec3, Vec4};
 
 use crate::{
@@ -26,6 +28,8 @@ pub(super) struct Obj<'a> {
     pub normals: Vec<Vec3>,
     /// For each triangle up to the last one that has any.
     pub extras: Vec<[Extras; 3]>,
+    /// The triangles of each face that has several.
+    pub fans: Vec<Range<usize>>,
     pub libraries: Vec<&'a str>,
     /// Each `usemtl`: the first triangle that it applies to, and its name.
     pub material_runs: Vec<(usize, &'a str)>,
@@ -84,6 +88,7 @@ impl<'a> Obj<'a> {
         }
         self.geometry.positions.extend(next.geometry.positions);
         self.geometry.triangles.extend(next.geometry.triangles);
+        self.fans.extend(next.fans.iter().map(|fan| triangles + fan.start..triangles + fan.end));
         self.uvs.extend(next.uvs);
         self.normals.extend(next.normals);
         self.libraries.extend(next.libraries);
@@ -181,7 +186,7 @@ impl<'a> Obj<'a> {
             self.extras.resize(self.geometry.triangles.len(), Default::default());
             self.extras.extend(fan(&self.polygon_extras));
         }
-        self.geometry.add_polygon(&self.polygon);
+        self.fans.extend(self.geometry.add_polygon(&self.polygon));
         Ok(())
     }
 

@@ -1,11 +1,13 @@
 //! What the rows of a PLY file's elements mean.
 
+use std::ops::Range;
+
 use glam::{Vec2, Vec3, Vec4};
 use ply_rs_bw::ply::{ElementDef, Header, PropertyType, ScalarType};
 
 use super::body::Body;
 use crate::{
-    Geometry, LoadOptions, color,
+    Geometry, LoadOptions, color, concave,
     corners::fan,
     error::{Result, ensure, malformed},
 };
@@ -147,6 +149,8 @@ impl<'a> Rows<'a> {
 struct Corners {
     uvs: Vec<[Vec2; 3]>,
     colors: Vec<Vec4>,
+    /// The triangles of each face that has several.
+    fans: Vec<Range<usize>>,
 }
 
 pub(super) fn read_elements(
@@ -174,6 +178,7 @@ pub(super) fn read_elements(
         }?;
     }
     body.finish()?;
+    concave::apply(&concave::mend(&mut geometry, &corners.fans), &mut corners.uvs);
 
     color::linearize(&mut geometry.colors);
     if geometry.colors.is_empty() && !corners.colors.is_empty() {
@@ -222,7 +227,7 @@ fn read_faces(
     let mut uvs = Vec::new();
     rows.for_each(body, |row| {
         check_indices(&row.indices, vertex_count)?;
-        geometry.add_polygon(&row.indices);
+        corners.fans.extend(geometry.add_polygon(&row.indices));
         if has_uvs {
             uvs.clear();
             uvs.extend(row.corner_uvs.as_chunks::<2>().0.iter().map(|uv| uv_from_top(uv)));

@@ -75,8 +75,14 @@ impl Polygons {
     pub fn random(seed: u64) -> Self {
         let mut rng = fastrand::Rng::with_seed(seed);
         let mut coordinate = || (rng.f32() - 0.5) * 2f32.powi(rng.i32(-20..20));
-        let positions = (0..12).map(|_| Vec3::new(coordinate(), coordinate(), coordinate())).collect();
-        let faces = (0..8).map(|_| (0..rng.usize(3..=6)).map(|_| rng.usize(0..12)).collect()).collect();
+        let positions: Vec<_> = (0..12).map(|_| Vec3::new(coordinate(), coordinate(), coordinate())).collect();
+        let stays_a_fan = |face: &Vec<usize>| {
+            let edge = |vertex: usize| positions[vertex].as_dvec3() - positions[face[0]].as_dvec3();
+            let normals = face[1..].windows(2).map(|pair| edge(pair[0]).cross(edge(pair[1])));
+            normals.clone().all(|normal| normal.dot(normals.clone().sum()) >= 0.0)
+        };
+        let face = || (0..rng.usize(3..=6)).map(|_| rng.usize(0..12)).collect();
+        let faces = std::iter::repeat_with(face).filter(stays_a_fan).take(8).collect();
         Self { positions, faces }
     }
 

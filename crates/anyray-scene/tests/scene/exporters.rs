@@ -132,3 +132,33 @@ fn a_vertex_that_is_not_finite_keeps_the_numbering_and_stays_out_of_the_measures
         assert_eq!((scene.bounds().unwrap().max, scene.area()), (Vec3::new(2.0, 1.0, 0.0), 1.0));
     }
 }
+
+#[test]
+fn a_concave_face_covers_only_itself_and_keeps_its_attributes() {
+    // An L of area 3, with a corner in the middle of one side, from each of its corners and in both directions.
+    let mut outline = [[2, 0], [2, 1], [1, 1], [1, 2], [0, 2], [0, 1], [0, 0]];
+    for turn in 0..2 * outline.len() {
+        outline.rotate_left(1);
+        if turn == outline.len() {
+            outline.reverse();
+        }
+        let rows = |prefix: &str| outline.map(|[x, y]| format!("{prefix}{x} {y} 0\n")).concat();
+        let obj = format!("{}{}f 1/1 2/2 3/3 4/4 5/5 6/6 7/7\n", rows("v "), rows("vt "));
+        let ply = format!(
+            "ply\nformat ascii 1.0\nelement vertex 7\nproperty float x\nproperty float y\nproperty float z\nelement face 1\n\
+             property list uchar int vertex_indices\nproperty list uchar float texcoord\nend_header\n{}7 0 1 2 3 4 5 6 14 {}\n",
+            rows(""),
+            outline.map(|[x, y]| format!("{x} {y}")).join(" "),
+        );
+        for scene in [load("a.obj", obj), load("a.ply", ply)] {
+            assert_eq!((scene.triangle_count(), scene.area()), (5, 3.0));
+            let geometry = first(&scene);
+            let facing: f32 = geometry.corners().map(|[a, b, c]| (b - a).cross(c - a).z).sum();
+            assert_eq!(facing, if turn < outline.len() { 6.0 } else { -6.0 });
+            for &vertex in geometry.triangles.as_flattened() {
+                let (position, uv) = (geometry.positions[vertex as usize], geometry.uvs[0][vertex as usize]);
+                assert_eq!([uv.x, 1.0 - uv.y], [position.x, position.y]);
+            }
+        }
+    }
+}

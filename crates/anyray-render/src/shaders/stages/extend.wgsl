@@ -12,7 +12,7 @@ fn queue_draw(count: u32) -> u32 {
 
 fn queue_begin(walk: ptr<function, AnyrayTraversal>, slot: u32) {
     let path = load_path(slot);
-    begin_ray(walk, path.origin, path.direction, LARGEST, Intent(SCATTERED_RAY, path.shell));
+    begin_ray(walk, path.origin, path.direction, LARGEST, SCATTERED_RAY);
 }
 
 fn queue_finish(slot: u32, found: AnyrayHit) {

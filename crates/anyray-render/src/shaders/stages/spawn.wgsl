@@ -6,8 +6,6 @@
 
 // The samples already average over the pixel, so a texture need only be filtered across this much of one.
 const CONE_PIXELS = 0.5;
-// A back that is within this share of the distance from the hit is the other half of a two-sided sheet, and no shell.
-const SHELL_GAP = 0x1p-16f;
 
 var<workgroup> first_item: u32;
 
@@ -18,7 +16,7 @@ fn camera_path(pixel: u32, sample: u32) -> Path {
     let origin = vec4f(across.xy, 0.0, 1.0) * frame.camera_to_world;
     let direction = normalize(vec4f(across.zw, -1.0, 0.0) * frame.camera_to_world);
     let cone = CONE_PIXELS * frame.pixel_size.x * select(vec2f(0.0, 1.0), vec2f(1.0, 0.0), frame.orthographic != 0u);
-    return Path(origin, pixel, direction, 0u, NO_SHELL, vec3f(1.0), sample, 0.0, cone, ABSENT);
+    return Path(origin, pixel, direction, sample, vec3f(1.0), 0u, 0.0, cone, ABSENT);
 }
 
 @compute @workgroup_size(LANES)
@@ -35,11 +33,10 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         return;
     }
     let slot = wave.survivors + item - wave.first_work;
-    var path = camera_path(pixels[item / frame.samples], frame.first_sample + item % frame.samples);
-    var walk: AnyrayTraversal;
-    begin_ray(&walk, path.origin, path.direction, LARGEST, Intent(CAMERA_RAY, NO_SHELL));
-    run_alone(&walk);
-    path.shell = select(NO_SHELL, entry.shell, entry.t < walk.committed.t * (1.0 - SHELL_GAP));
+    let path = camera_path(pixels[item / frame.samples], frame.first_sample + item % frame.samples);
     store_path(slot, path);
+    var walk: AnyrayTraversal;
+    begin_ray(&walk, path.origin, path.direction, LARGEST, CAMERA_RAY);
+    run_alone(&walk);
     next_paths[row_of(HIT_PLANE, slot)] = pack_hit(hit_of(walk.committed));
 }

@@ -1,24 +1,9 @@
 // What every stage that traces shares. The host declares RAY_FLAGS.
-//
-// The camera sees through the back of a single-sided surface. What it finds there would be dark if that surface still
-// shaded it, as a model inside its outline's hull or a room seen from outside would be. So the material that a path
-// came in by is its *shell*, and its later rays pass through the fronts of that material.
-
-struct Intent {
-    kind: u32,
-    shell: u32,
-}
-
-struct Entry {
-    t: f32,
-    shell: u32,
-}
 
 var<private> stack: AnyrayStack;
-// That of the lane's ray.
-var<private> intent: Intent;
-// The nearest back that a camera ray has passed through.
-var<private> entry: Entry;
+// Of the lane's ray: its kind, and the channels that have passed every candidate so far.
+var<private> ray_kind: u32;
+var<private> passing: vec3<bool>;
 
 fn hit_of(found: AnyrayHit) -> Hit {
     if !anyray_is_hit(found) {
@@ -29,33 +14,25 @@ fn hit_of(found: AnyrayHit) -> Hit {
 }
 
 fn queue_flags() -> u32 {
-    let minds_sides = HAS_HIDDEN_BACKS && (intent.kind == CAMERA_RAY || intent.shell != NO_SHELL);
-    return select(RAY_FLAGS, (RAY_FLAGS & ~ANYRAY_FORCE_OPAQUE) | ANYRAY_FORCE_NO_OPAQUE, minds_sides);
+    return RAY_FLAGS;
 }
 
-fn begin_ray(walk: ptr<function, AnyrayTraversal>, origin: vec3f, direction: vec3f, t_max: f32, purpose: Intent) {
-    intent = purpose;
+fn begin_ray(walk: ptr<function, AnyrayTraversal>, origin: vec3f, direction: vec3f, t_max: f32, kind: u32) {
+    ray_kind = kind;
+    passing = vec3(true);
     anyray_begin(walk, frame.structure, AnyrayRay(origin, 0.0, direction, t_max), RAY_FLAGS);
 }
 
 fn queue_judge(walk: ptr<function, AnyrayTraversal>, slot: u32) {
-    let hit = hit_of(walk.candidate);
-    let row = material_of(geometry_of(instance_of(hit), hit), hit);
-    let material = load_Material(row);
     let front = anyray_hit_is_front(walk.candidate);
-    let shell = 1u + row % LAST_SHELL;
-    let ray_hash = hash_ray(walk.ray.origin, walk.ray.direction);
-    if (front && shell == intent.shell) || !stops_ray(hit, material, intent.kind, ray_hash) {
-        return;
+    var passes = passing_channels(hit_of(walk.candidate), front, ray_kind, walk.ray.origin, walk.ray.direction);
+    // Other rays pass or stop whole, and go on looking for a nearer hit.
+    if HAS_TRANSMISSION && ray_kind == PUNCTUAL_RAY {
+        passes &= passing;
+        passing = passes;
     }
-    if intent.kind != CAMERA_RAY || front || (material.flags & HIDES_BACK) == 0u {
+    if !any(passes) {
         anyray_confirm(walk, RAY_FLAGS);
-        return;
-    }
-    // A surface that is sampled as a light must stay where paths can find it.
-    let t = walk.candidate.t;
-    if material.emitter_rate == 0.0 && (entry.shell == NO_SHELL || t < entry.t || (t == entry.t && shell < entry.shell)) {
-        entry = Entry(t, shell);
     }
 }
 
