@@ -20,7 +20,8 @@ static COPY: Module = Module::new("copy", &[&WORKGROUP_INDEX], include_str!("sha
 const COPY_WORKGROUP_BYTES: u64 = 256 * 16;
 /// Far more than any cache holds, so that the copy runs at the speed of memory.
 const COPY_BYTES: u64 = 1 << 30;
-const HOST_RUNS: usize = 5;
+/// Work that takes the host longer than this has too many passes to be repeated in one submission.
+const SLOW_HOST_MS: f64 = 5.0;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -53,7 +54,7 @@ pub fn run(gpu: &Gpu, args: &Args) -> Result<()> {
         };
         let batch = prepare()?;
         let [own, again] = times(gpu, &timer, &|encoder| batch.record(encoder))?;
-        let new = host_time(gpu, &|encoder| prepare().expect("it was prepared before").record(encoder));
+        let new = host_time(gpu, &|encoder| prepare().expect("it was prepared before").record(encoder))?;
         let copy = case.chain_bytes() as f64 / bytes_per_ms;
         let mut milliseconds = vec![copy, own, new, again];
         if !args.no_peers {
@@ -74,7 +75,18 @@ fn print_row(name: &str, cells: &[impl Display]) {
 
 /// The milliseconds that the work takes on the GPU, and on the host.
 fn times(gpu: &Gpu, timer: &Timer, work: Work<'_>) -> Result<[f64; 2]> {
-    Ok([gpu_time(timer, work)?, host_time(gpu, work)])
+    let host = host_time(gpu, work)?;
+    if host < SLOW_HOST_MS {
+        return Ok([gpu_time(timer, work)?, host]);
+    }
+    let once = || {
+        timer.warm_up()?;
+        pollster::block_on(gpu.time(|encoder| {
+            work(encoder);
+            Ok(())
+        }))
+    };
+    Ok([median_of_three(once)?, host])
 }
 
 fn gpu_time(timer: &Timer, work: Work<'_>) -> Result<f64> {
@@ -105,14 +117,18 @@ fn copy_into_texture(gpu: &Gpu, timer: &Timer) -> Result<f64> {
 }
 
 /// The median milliseconds that the CPU takes to record the work and finish its encoder.
-fn host_time(gpu: &Gpu, work: Work<'_>) -> f64 {
-    let mut times = [(); HOST_RUNS].map(|()| {
+fn host_time(gpu: &Gpu, work: Work<'_>) -> Result<f64> {
+    median_of_three(|| {
         let start = Instant::now();
         let mut encoder = gpu.device().create_command_encoder(&Default::default());
         work(&mut encoder);
         let _commands = encoder.finish();
-        start.elapsed().as_secs_f64() * 1e3
-    });
+        Ok(start.elapsed().as_secs_f64() * 1e3)
+    })
+}
+
+fn median_of_three(time: impl Fn() -> Result<f64>) -> Result<f64> {
+    let mut times = [time()?, time()?, time()?];
     times.sort_by(f64::total_cmp);
-    times[HOST_RUNS / 2]
+    Ok(times[1])
 }
