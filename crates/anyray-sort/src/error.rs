@@ -31,7 +31,9 @@ pub enum Error {
         alignment: u64,
     },
     /// Keys and values overlap, or a buffer that is only read is also written, which WebGPU forbids.
-    #[error("the {0} and the {1} must not share memory; put them in separate buffers")]
+    #[error(
+        "the {0} and the {1} overlap, or share a buffer that is both read and written; put them in separate buffers"
+    )]
     Aliased(&'static str, &'static str),
     /// The bit range is backwards or reaches past the key.
     #[error("the bit range {bits:?} is not within the key's 0..{key_bits}")]

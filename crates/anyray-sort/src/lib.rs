@@ -10,7 +10,7 @@ mod sort;
 #[cfg(test)]
 mod tests;
 
-pub use anyray_gpu::{Gpu, Plan};
+pub use anyray_gpu::{Error as GpuError, Gpu, Plan};
 pub use error::Error;
 pub use key::KeyType;
 pub use sort::Sort;

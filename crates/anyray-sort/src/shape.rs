@@ -16,7 +16,7 @@ pub(crate) const MAX_UNNARROWED_KEYS: u32 = 1 << 16;
 
 /// The ways to sort, each with the most keys and the fewest digits for which it is the fastest on an H200. A device
 /// takes the first that it can run, or else a reduce with the portable tile.
-fn choices(job: &Job) -> [(u32, usize, Strategy, Tile); 14] {
+pub(crate) fn choices(job: &Job) -> [(u32, usize, Strategy, Tile); 14] {
     use Strategy::*;
     // A larger tile writes longer runs of each digit, until its registers leave too few workgroups running.
     let largest = match job.key_type.bytes() + if job.payload == Payload::None { 0 } else { 4 } {
@@ -88,7 +88,7 @@ impl Tile {
         self.threads / 64
     }
 
-    fn fits(self, strategy: Strategy, limits: &wgpu::Limits) -> bool {
+    pub fn fits(self, strategy: Strategy, limits: &wgpu::Limits) -> bool {
         // The stage of rank.wgsl, its padded flag, the scatter's offsets, and the sums of tile_rows.wgsl.
         let stage = self.keys().max((4 + self.counter_rows()) * RADIX);
         let words = stage + 4 + RADIX + if strategy == Strategy::Direct { 2 * RADIX } else { 0 };

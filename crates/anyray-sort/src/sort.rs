@@ -70,7 +70,8 @@ impl<'a> Sort<'a> {
         Self { descending: true, ..self }
     }
 
-    /// Compares only these bits, counted from the least significant. Each 8 bits fewer save a pass.
+    /// Compares only these bits, counted from the least significant. A pass takes 8 bits, or up to the end of a
+    /// 32-bit word, and large sorts make at least two.
     ///
     /// Signed and float keys are first mapped to the unsigned integers that have their order, so `16..32` of an `f32`
     /// sorts by its sign, exponent and leading 7 bits. Keys are moved whole and unchanged.
@@ -80,6 +81,8 @@ impl<'a> Sort<'a> {
 
     /// Reads the count when the sort runs, from the `u32` at the start of `count`, which may be any multiple of 4
     /// bytes into its buffer. The count given to [`Self::new`] becomes the capacity, to which this one is clamped.
+    ///
+    /// The dispatches and scratch memory are those of the capacity. The buffer must not be that of the keys or values.
     pub fn count_from(self, count: BufferSlice<'a>) -> Self {
         Self { gpu_count: Some(count), ..self }
     }
@@ -89,6 +92,7 @@ impl<'a> Sort<'a> {
     ///
     /// Offsets are clamped to the number of keys, and items outside every segment are left as they are. An argsort's
     /// indices count from the first key, not from their segment. Offsets that fall leave the items unspecified.
+    /// Their buffer must not be that of the keys or values.
     pub fn segments(self, offsets: BufferSlice<'a>, count: u32) -> Self {
         Self { segments: Some((offsets, count)), ..self }
     }

@@ -10,7 +10,7 @@ use crate::{
     KeyType, Sort,
     job::Payload,
     passes,
-    shape::{Shape, Strategy},
+    shape::{Shape, Strategy, Tile},
 };
 
 /// Items after the count, which a sort must leave alone.
@@ -57,6 +57,8 @@ pub struct Case {
     pub offsets: Option<Vec<u32>>,
     /// Changes the shape that the sort would choose.
     pub reshape: Option<fn(Shape) -> Shape>,
+    /// Takes the place of its strategy and tile.
+    pub forced: Option<(Strategy, Tile)>,
 }
 
 impl Case {
@@ -73,6 +75,7 @@ impl Case {
             gpu_count: None,
             offsets: None,
             reshape: None,
+            forced: None,
         }
     }
 
@@ -123,9 +126,11 @@ impl Case {
         if let Some(offsets) = &self.offsets {
             sort = sort.segments(table.slice(66 * 4..), offsets.len() as u32 - 1);
         }
-        if let Some(reshape) = self.reshape {
+        if self.reshape.is_some() || self.forced.is_some() {
             let (mut plan, job) = (Plan::new(gpu), sort.check(gpu).unwrap());
-            passes::append(&mut plan, &job, reshape(Shape::choose(gpu, &job))).unwrap();
+            let chosen = Shape::choose(gpu, &job);
+            let shape = self.forced.map_or(chosen, |(strategy, tile)| Shape { strategy, tile, ..chosen });
+            passes::append(&mut plan, &job, self.reshape.map_or(shape, |reshape| reshape(shape))).unwrap();
             plan.record(encoder);
         } else {
             sort.record(gpu, encoder).unwrap();

@@ -8,9 +8,9 @@ use anyray_gpu::{
 use super::case::{Case, Spread};
 use crate::{
     KeyType, Sort,
-    job::Job,
+    job::{Job, Payload},
     kernels::MAX_CHUNKS,
-    shape::{MAX_UNNARROWED_KEYS, Shape, Strategy},
+    shape::{MAX_UNNARROWED_KEYS, Shape, Strategy, choices},
 };
 
 /// Past the last change of shape.
@@ -44,6 +44,22 @@ fn sizes_either_side_of_each_change_of_shape() {
             assert!(boundaries.len() >= 3, "each strategy has its sizes, but these change at {boundaries:?}");
             for count in boundaries.into_iter().flat_map(|count| [count, count + 1]) {
                 Case { key_type, ..Case::new(count) }.check(gpu);
+            }
+        }
+    }
+}
+
+/// A software adapter chooses none of these tiles by itself. Under default limits, this also checks `Tile::fits`.
+#[test]
+fn sizes_either_side_of_every_tile() {
+    for gpu in every_tier() {
+        let keys = gpu.buffer("keys", 4).unwrap();
+        let job = Sort::new(KeyType::U32, keys.slice(..), 1).check(gpu).unwrap();
+        for (.., strategy, tile) in choices(&Job { payload: Payload::Values, ..job }) {
+            let whole = tile.keys() * if strategy == Strategy::Single { 1 } else { 2 };
+            let counts = whole - 1..=whole + u32::from(strategy != Strategy::Single);
+            for count in counts.filter(|_| tile.fits(strategy, &gpu.device().limits())) {
+                Case { forced: Some((strategy, tile)), spread: Spread::LowEntropy, ..Case::new(count) }.check(gpu);
             }
         }
     }
