@@ -10,13 +10,9 @@ use crate::{
     coverage::Coverage,
     kernel::{LEVEL_SLOTS, Level, NOT_CARRIED, Shaders, Variant},
     request::Request,
-    schedule::{MAX_LEVELS, Pass, Tiling, has_three_taps, schedule},
+    schedule::{CARRY_TEXEL_BYTES, MAX_LEVELS, Pass, Tiling, Work, has_three_taps, schedule, texel_count},
     staging::{Region, Staging},
-    tile::Tile,
 };
-
-/// A texel between dispatches is four f32.
-const CARRY_TEXEL_BYTES: u64 = 16;
 
 /// One dispatch, not yet in a plan.
 #[derive(Debug)]
@@ -38,10 +34,13 @@ impl<'a> Chain<'a> {
     pub fn new(gpu: &Gpu, request: &'a Request<'a>) -> Self {
         let sizes: Vec<_> = (0..=request.level_count).map(|step| request.size(step)).collect();
         let storage_textures = gpu.device().limits().max_storage_textures_per_shader_stage as usize;
-        let most_levels = if request.is_staged() { MAX_LEVELS } else { storage_textures };
-        let texel_bytes = |source| if source == 0 { request.texel.bytes() } else { 0 };
-        let tiles = |source: usize| Tile::suiting(sizes[source], request.is_volume(), texel_bytes(source));
-        let passes = schedule(&sizes, request.layers.len() as u32, tiles, most_levels);
+        let work = Work {
+            layers: request.layers.len() as u32,
+            is_volume: request.is_volume(),
+            texel_bytes: request.texel.bytes(),
+            most_levels: if request.is_staged() { MAX_LEVELS } else { storage_textures },
+        };
+        let passes = schedule(&sizes, work);
         Self { request, sizes, passes }
     }
 
@@ -67,7 +66,11 @@ impl<'a> Chain<'a> {
         let carry = gpu.scratch_in_lane("mip levels between dispatches", lane, carry_bytes)?;
         let staging = if request.is_staged() {
             let regions = Region::all(request, layer_count);
-            let buffer = gpu.scratch_in_lane("staging the mip levels", lane, regions.last().map_or(0, Region::end))?;
+            let (needed, limit) = (regions.last().map_or(0, Region::end), gpu.max_binding_bytes());
+            if needed > limit {
+                return Err(Error::TooLargeToCopy { needed, limit });
+            }
+            let buffer = gpu.scratch_in_lane("staging the mip levels", lane, needed)?;
             Some(Staging { buffer, regions, texture: request.texture.clone(), layers: layers.clone() })
         } else {
             None
@@ -99,8 +102,7 @@ impl<'a> Chain<'a> {
     /// The texels that the carry holds ahead of a level's own. It holds each level that a later pass reads.
     fn carry_start(&self, step: usize, layers: u32) -> u64 {
         let earlier = self.passes[1..].iter().filter(|pass| pass.source < step);
-        let texels = |pass: &Pass| self.sizes[pass.source].into_iter().map(u64::from).product::<u64>();
-        earlier.map(texels).sum::<u64>() * u64::from(layers)
+        earlier.map(|pass| texel_count(self.sizes[pass.source])).sum::<u64>() * u64::from(layers)
     }
 
     fn levels(&self, pass: &Pass, layers: u32, staging: Option<&Staging>) -> [Level; LEVEL_SLOTS as usize] {

@@ -31,6 +31,8 @@ wgsl_consts! {
     const STORE: u32 = 3;
     /// The values of a digit.
     const BINS: u32 = 4096;
+    /// The bin of an alpha of 1. With 16 bins to an 8-bit code, the first two levels' means lie at the centres of bins.
+    pub const TOP_BIN: u32 = 255 * 16;
     /// The words for one level of one layer: its bins, then what was found from them.
     const TALLY_WORDS: u32 = BINS + 4;
 }
@@ -108,11 +110,7 @@ fn alphas_around(cutoff: f32, number: Number, bits: u32) -> [f32; 2] {
         let code = if guess / top >= cutoff { guess } else { guess + 1.0 };
         return [(code - 1.0) / top, code / top];
     }
-    // GPUs may flush denormals, so 0 is the only value that is used below the smallest normal one.
-    let (spare_bits, smallest) = if bits == 16 { (13, 1.0 / 16384.0) } else { (0, f32::MIN_POSITIVE) };
-    if cutoff <= smallest {
-        return [0.0, smallest];
-    }
+    let spare_bits = if bits == 16 { 13 } else { 0 };
     let passing = cutoff.to_bits().next_multiple_of(1 << spare_bits);
     [passing - (1 << spare_bits), passing].map(f32::from_bits)
 }

@@ -23,6 +23,20 @@ pub enum Error {
         /// Whether its format allows `STORAGE_BINDING`.
         storable: bool,
     },
+    /// The texture is not storage, and the buffer that its levels would be copied from is more than the device can bind.
+    #[error(
+        "copying the mip levels into the texture needs a buffer of {needed} bytes, past this device's limit of {limit}: \
+         use a texture with STORAGE_BINDING, or raise max_storage_buffer_binding_size and max_buffer_size"
+    )]
+    TooLargeToCopy {
+        /// The bytes of one layer's new levels, with each row padded to a multiple of 256.
+        needed: u64,
+        /// The largest binding.
+        limit: u64,
+    },
+    /// The texture has several samples, and so cannot have levels.
+    #[error("a multisampled texture cannot have mip levels: resolve it into level 0 of another")]
+    Multisampled,
     /// The texture has one level, though its size allows more.
     #[error("the texture has no mip levels to fill: create it with a mip_level_count of {full_chain}")]
     NoLevels {

@@ -33,7 +33,7 @@ mod schedule;
 mod staging;
 mod tile;
 
-pub use anyray_gpu::Gpu;
+pub use anyray_gpu::{Error as GpuError, Gpu};
 pub use batch::Batch;
 pub use error::Error;
 pub use options::{Filter, Options};

@@ -11,7 +11,8 @@ pub struct Options {
     /// `Srgb` are filtered so without it. Alpha is always linear.
     pub srgb: bool,
     /// The cutoff of an alpha test, `alpha >= cutoff`. Each level's alpha is then adjusted so that the share of its
-    /// texels that pass is the source level's, layer by layer, and foliage does not thin out with distance.
+    /// texels that pass is the source level's, layer by layer, and foliage does not thin out with distance. Colour
+    /// is not adjusted, so this is for straight alpha.
     pub alpha_coverage: Option<f32>,
     /// The level that is read. It and the levels before it are left alone.
     pub source_level: u32,

@@ -6,6 +6,7 @@ use wgpu::{TextureDimension, TextureUsages};
 
 use crate::{
     Error, Filter, Gpu, Options,
+    coverage::TOP_BIN,
     format::{Number, Texel, is_storable},
 };
 
@@ -50,6 +51,9 @@ impl<'a> Request<'a> {
 }
 
 fn check_usage(gpu: &Gpu, texture: &wgpu::Texture) -> Result<(), Error> {
+    if texture.sample_count() > 1 {
+        return Err(Error::Multisampled);
+    }
     if !texture.usage().contains(TextureUsages::TEXTURE_BINDING) {
         return Err(Error::NotReadable);
     }
@@ -80,6 +84,9 @@ fn check_fit(texel: Texel, options: &Options) -> Result<(), Error> {
         if !(cutoff > 0.0 && cutoff <= 1.0) {
             return Err(Error::InvalidCutoff(cutoff));
         }
+        // Fainter texels would be ranked with the clear ones. Eight bits have none.
+        let is_resolved = texel.bits[3] <= 8 || cutoff >= 1.0 / TOP_BIN as f32;
+        require(is_resolved, "`alpha_coverage`", "a cutoff of at least 1/4080")?;
     }
     Ok(())
 }

@@ -9,15 +9,31 @@ use std::array;
 use crate::tile::Tile;
 
 /// The most levels that a dispatch makes.
-pub const MAX_LEVELS: usize = 6;
+pub const MAX_LEVELS: usize = 5;
+/// A texel between dispatches is four f32.
+pub const CARRY_TEXEL_BYTES: u64 = 16;
+/// The largest level to carry, where there is a choice. With the later ones, it fits in WebGPU's default binding.
+const MAX_CARRIED_BYTES: u64 = 64 << 20;
 
 // Costs in picoseconds, as on an H200. Those of texels are for each one of a tile.
 const DISPATCH_COST: u64 = 5_000_000;
 const TEXEL_COST: u64 = 7;
 /// A texel's cost when it is made from the carry, whose texels are 16 bytes and were written for the purpose.
 const CARRIED_TEXEL_COST: u64 = 35;
-/// What each level adds to a texel's cost, as invocations idle.
+/// What each level adds to a texel's cost, as invocations idle. It is hidden where texels are wide, and memory the limit.
 const LEVEL_COST: u64 = 1;
+/// More than any chain costs otherwise.
+const OVERSIZED_CARRY_COST: u64 = 1 << 56;
+
+/// What a schedule depends on, besides the sizes of the levels.
+#[derive(Clone, Copy, Debug)]
+pub struct Work {
+    pub layers: u32,
+    pub is_volume: bool,
+    pub texel_bytes: u32,
+    /// The most levels that the device lets a dispatch write.
+    pub most_levels: usize,
+}
 
 /// One level as the workgroups of a dispatch see it. Workgroup `w` starts at texel `w * stride`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,11 +91,19 @@ impl Pass {
         Some(Self { source, tilings: (0..levels).map(tiling).collect(), tile, grid })
     }
 
-    fn cost(&self, layers: u32) -> u64 {
-        let texels: u64 = self.grid.into_iter().chain([self.tile.texels(), layers]).map(u64::from).product();
-        let first_level = if self.source == 0 { TEXEL_COST } else { CARRIED_TEXEL_COST };
-        DISPATCH_COST + texels * (first_level + LEVEL_COST * self.tilings.len() as u64)
+    fn cost(&self, source_size: [u32; 3], work: Work) -> u64 {
+        let texels: u64 = self.grid.into_iter().chain([self.tile.texels(), work.layers]).map(u64::from).product();
+        let later_levels = if work.texel_bytes > 4 { 0 } else { LEVEL_COST * self.tilings.len() as u64 };
+        if self.source == 0 {
+            return DISPATCH_COST + texels * (TEXEL_COST + later_levels);
+        }
+        let is_oversized = texel_count(source_size) * CARRY_TEXEL_BYTES > MAX_CARRIED_BYTES;
+        DISPATCH_COST + texels * (CARRIED_TEXEL_COST + later_levels) + u64::from(is_oversized) * OVERSIZED_CARRY_COST
     }
+}
+
+pub fn texel_count(size: [u32; 3]) -> u64 {
+    size.into_iter().map(u64::from).product()
 }
 
 /// Whether a texel of the next level covers three texels along an axis of this size.
@@ -87,21 +111,15 @@ pub fn has_three_taps(size: u32) -> bool {
     size > 1 && size % 2 == 1
 }
 
-/// The cheapest passes that make all of `sizes` from the first, with at most `most_levels` in each. `tiles` gives
-/// those that suit a pass that reads a level.
-pub fn schedule(
-    sizes: &[[u32; 3]],
-    layers: u32,
-    tiles: impl Fn(usize) -> &'static [Tile],
-    most_levels: usize,
-) -> Vec<Pass> {
+/// The cheapest passes that make all of `sizes` from the first.
+pub fn schedule(sizes: &[[u32; 3]], work: Work) -> Vec<Pass> {
     // For each level, the cheapest way to it: its cost and its last pass.
     let mut best: Vec<(u64, Option<Pass>)> = vec![(0, None)];
     for last in 1..sizes.len() {
-        let sources = last.saturating_sub(most_levels.min(MAX_LEVELS))..last;
-        let choices = sources.flat_map(|source| tiles(source).iter().map(move |&tile| (source, tile)));
-        let passes = choices.filter_map(|(source, tile)| Pass::new(&sizes[..=last], source, tile));
-        let priced = passes.map(|pass| (best[pass.source].0 + pass.cost(layers), Some(pass)));
+        let sources = last.saturating_sub(work.most_levels.min(MAX_LEVELS))..last;
+        let tile = |source: usize| Tile::suiting(sizes[source], work.is_volume, source > 0);
+        let passes = sources.filter_map(|source| Pass::new(&sizes[..=last], source, tile(source)));
+        let priced = passes.map(|pass| (best[pass.source].0 + pass.cost(sizes[pass.source], work), Some(pass)));
         best.push(priced.min_by_key(|(cost, _)| *cost).expect("one level always fits in a tile"));
     }
     let mut passes = Vec::new();
@@ -128,17 +146,30 @@ mod tests {
                 true => [width, rng.u32(1..=2048), rng.u32(1..=2048)],
                 false => [width, rng.u32(1..=16384), 1],
             };
-            let count = size.iter().max().unwrap().ilog2();
-            let sizes: Vec<_> = (0..=count).map(|level| size.map(|side| (side >> level).max(1))).collect();
+            let sizes = chain_of(size);
             let most_levels = rng.usize(1..=8);
             let mut made = 0;
-            for pass in schedule(&sizes, 1, |level| Tile::suiting(sizes[level], is_volume, texel_bytes), most_levels) {
+            for pass in schedule(&sizes, Work { layers: 1, is_volume, texel_bytes, most_levels }) {
                 assert!(pass.source == made && pass.tilings.len() <= most_levels);
                 made = pass.last();
                 (0..3).for_each(|axis| check_axis(&pass, &sizes[pass.source..], axis));
             }
-            assert_eq!(made, count as usize);
+            assert_eq!(made, sizes.len() - 1);
         }
+    }
+
+    #[test]
+    fn large_odd_sizes_carry_what_a_default_binding_holds() {
+        for size in [[399; 3], [511; 3], [1023; 3], [2047, 2047, 63], [8191, 8191, 1], [16383, 16383, 1]] {
+            let sizes = chain_of(size);
+            let passes = schedule(&sizes, Work { layers: 1, is_volume: size[2] > 1, texel_bytes: 4, most_levels: 4 });
+            let carried: u64 = passes[1..].iter().map(|pass| texel_count(sizes[pass.source])).sum();
+            assert!(carried * CARRY_TEXEL_BYTES <= 128 << 20, "{size:?}");
+        }
+    }
+
+    fn chain_of(size: [u32; 3]) -> Vec<[u32; 3]> {
+        (0..=size.iter().max().unwrap().ilog2()).map(|level| size.map(|side| (side >> level).max(1))).collect()
     }
 
     fn check_axis(pass: &Pass, sizes: &[[u32; 3]], axis: usize) {

@@ -14,22 +14,21 @@ pub struct Tile {
 }
 
 /// Small workgroups idle least while their last levels are made.
-const SMALL: Tile = Tile { size: [16, 16, 1], strip: 2, patch_rows: 4 };
-/// Makes one more level, and overlaps less at odd sizes. It fills WebGPU's default 16 KiB of workgroup memory.
-const LARGE: Tile = Tile { size: [32, 32, 1], strip: 4, patch_rows: 2 };
-/// For odd sizes, where the rows of a strip are neighbours. Short strips keep a patch compact.
-const SHORT_STRIPS: Tile = Tile { size: [32, 16, 1], strip: 2, patch_rows: 2 };
+const EVEN: Tile = Tile { size: [16, 16, 1], strip: 2, patch_rows: 4 };
+/// The carry is a buffer, which is read fastest in rows, and is small, so that every invocation more helps.
+const EVEN_CARRIED: Tile = Tile { size: [16, 16, 1], strip: 1, patch_rows: 1 };
+/// Wider, so that tiles overlap less.
+const ODD: Tile = Tile { size: [32, 16, 1], strip: 2, patch_rows: 2 };
 const VOLUME: Tile = Tile { size: [8, 8, 8], strip: 2, patch_rows: 2 };
 
 impl Tile {
-    /// The tiles to choose among for a dispatch that reads a level of this size, with `texel_bytes` in each texel of
-    /// its texture. Texels that come from the carry count as narrow.
-    pub fn suiting(size: [u32; 3], is_volume: bool, texel_bytes: u32) -> &'static [Self] {
-        match (is_volume, size.into_iter().any(has_three_taps)) {
-            (true, _) => &[VOLUME],
-            (false, false) => &[SMALL, LARGE],
-            (false, true) if texel_bytes > 4 => &[SHORT_STRIPS],
-            (false, true) => &[LARGE],
+    /// The tile for a dispatch that reads a level of this size, from the texture or from the carry.
+    pub fn suiting(size: [u32; 3], is_volume: bool, is_carried: bool) -> Self {
+        match (is_volume, size.into_iter().any(has_three_taps), is_carried) {
+            (true, ..) => VOLUME,
+            (false, true, _) => ODD,
+            (false, false, true) => EVEN_CARRIED,
+            (false, false, false) => EVEN,
         }
     }
 

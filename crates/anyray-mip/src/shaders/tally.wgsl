@@ -14,9 +14,6 @@ const TIES_WANTED = BINS + 2;
 // The bits of the alpha that is to be moved onto the cutoff.
 const PIVOT = BINS + 3;
 
-// The bin of an alpha of 1. With 16 bins to an 8-bit code, the first two levels' means lie at the centres of bins.
-const TOP_BIN = 255u * 16;
-
 fn tally_start(step: u32, layer: u32) -> u32 {
     return (layer * alpha_test.levels + step) * TALLY_WORDS;
 }

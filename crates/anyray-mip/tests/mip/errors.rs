@@ -32,6 +32,10 @@ fn formats_and_usages() {
     refused(&only(TextureUsages::COPY_DST, Rgba8Unorm), plain, "add TEXTURE_BINDING");
     refused(&only(TextureUsages::TEXTURE_BINDING, Rgba8Unorm), plain, "add STORAGE_BINDING");
     refused(&only(TextureUsages::TEXTURE_BINDING, Rgba8UnormSrgb), plain, "add COPY_DST");
+    let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::RENDER_ATTACHMENT;
+    let flat = describe(baseline(), Rgba8Unorm, Flat(16, 16));
+    refused(&TextureDescriptor { sample_count: 4, mip_level_count: 1, usage, ..flat }, plain, "resolve it");
+    refused(&describe(baseline(), R8Unorm, Volume(2, 2048, 2048)), plain, "use a texture with STORAGE_BINDING");
 }
 
 #[test]
@@ -72,6 +76,7 @@ fn options_that_do_not_fit() {
     refused(&square(Rgba8UnormSrgb), &filtered(Filter::Normals), "not sRGB");
     refused(&square(R8Unorm), &Options { alpha_coverage: Some(0.5), ..Options::default() }, "with alpha");
     refused(&square(Rgba8Unorm), &Options { alpha_coverage: Some(0.5), ..filtered(Filter::Min) }, "averages");
+    refused(&square(Rgba32Float), &Options { alpha_coverage: Some(5e-5), ..Options::default() }, "at least 1/4080");
     for cutoff in [0.0, 1.5, f32::NAN] {
         refused(&square(Rgba8Unorm), &Options { alpha_coverage: Some(cutoff), ..Options::default() }, "cutoff");
     }

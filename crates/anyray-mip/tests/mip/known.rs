@@ -56,6 +56,12 @@ fn an_infinite_texel_reaches_only_those_that_cover_it() {
 }
 
 #[test]
+fn the_largest_promised_floats_stay_finite() {
+    let subject = Subject::new(baseline(), R32Float, Volume(2, 2, 2)).fill(0, |_| [1e37; 4]);
+    assert!((reds(&subject.generate(&Options::default()), 1)[0] / 1e37 - 1.0).abs() < 1e-6);
+}
+
+#[test]
 fn transparent_colour_does_not_bleed() {
     let texel = |[x, ..]: [usize; 3]| if x == 0 { [1.0, 0.0, 0.0, 1.0] } else { [0.0, 1.0, 0.0, 0.0] };
     let subject =
