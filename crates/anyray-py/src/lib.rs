@@ -1,6 +1,5 @@
 //! `anyray._native`, the compiled half of the Python package. `python/anyray` checks and shapes the arguments, and
 //! `python/anyray/_native.pyi` describes what is here.
-#![cfg(feature = "extension")]
 
 mod device;
 mod error;
