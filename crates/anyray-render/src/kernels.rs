@@ -57,8 +57,6 @@ static MATH: Module = module!("", "math", &CONSTANTS);
 static RANDOM: Module = module!("", "random");
 static QUEUES: Module = module!("", "queues", &MATH, &BINDINGS);
 static FILM: Module = module!("", "film", &QUEUES);
-static POOL_NONE: Module = module!("pool/", "none");
-static POOL_SUBGROUP: Module = module!("pool/", "subgroup");
 
 static SURFACE: Module = module!("scene/", "surface", &QUEUES, &RECORDS);
 static TEXTURE: Module = module!("scene/", "texture", &SURFACE);
@@ -84,9 +82,9 @@ static ADVANCE: Module = module!("stages/", "advance", &QUEUES);
 static SPAWN: Module = module!("stages/", "spawn", &RAYS);
 static EXTEND: Module = module!("stages/", "extend", &RAYS);
 static SHADE: Module = module!("stages/", "shade", &INTEGRATOR);
-static CONNECT: Module = module!("stages/", "connect", &RAYS, &FILM, &POOL_NONE);
-static IDENTIFY: Module = module!("stages/", "identify", &SURFACE, &FILM, &POOL_NONE);
-static DEVELOP: Module = module!("stages/", "develop", &FILM, &POOL_NONE, &WORKGROUP_INDEX);
+static CONNECT: Module = module!("stages/", "connect", &RAYS, &FILM);
+static IDENTIFY: Module = module!("stages/", "identify", &SURFACE, &FILM);
+static DEVELOP: Module = module!("stages/", "develop", &FILM, &WORKGROUP_INDEX);
 
 /// The most storage buffers that a stage which traces binds besides the heap.
 pub const TRACING_STORAGE_BINDINGS: usize = 5;
@@ -131,11 +129,10 @@ impl Kernels {
             Stage { shader: structures.context().with_traversal(shader, 0, RESOURCES.len() as u32), uses, traces: true }
         };
         let subgroups = gpu.tiers().subgroups;
-        let by_tier = |stage: Stage, [baseline, faster]: [&'static Module; 2]| Stage {
-            shader: stage.shader.with(if subgroups { faster } else { baseline }).subgroups(subgroups),
+        let queued = |stage: Stage| Stage {
+            shader: stage.shader.with(if subgroups { &REFILLED } else { &ONE_EACH }).subgroups(subgroups),
             ..stage
         };
-        let queued = |stage| by_tier(stage, [&ONE_EACH, &REFILLED]);
         let opaque_unless = |has_candidates: bool| if has_candidates { 0 } else { ANYRAY_FORCE_OPAQUE };
         let has_gaps = features.alpha || features.hulls;
         let camera_flags = if features.hidden_backs { ANYRAY_FORCE_NO_OPAQUE } else { opaque_unless(has_gaps) };
@@ -147,7 +144,7 @@ impl Kernels {
             advance: stage(&ADVANCE, plain, false, &[&[Frame, Control]]),
             spawn: tracing(&SPAWN, history, camera_flags, &[Pixels, NextPaths]),
             extend: queued(tracing(&EXTEND, false, opaque_unless(has_gaps), &[Paths])),
-            shade: by_tier(stage(&SHADE, features, history, &[&shading, &SCENE]), [&POOL_NONE, &POOL_SUBGROUP]),
+            shade: stage(&SHADE, features, history, &[&shading, &SCENE]),
             connect: queued(tracing(&CONNECT, false, shadow_flags, &[Shadows, Film])),
             identify: stage(&IDENTIFY, plain, false, &[&[Frame, Control, Paths, Developed, Tables, Words]]),
             develop: stage(&DEVELOP, plain, false, &[&[Frame, Film, Developed]]),

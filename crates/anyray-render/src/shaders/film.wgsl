@@ -28,13 +28,6 @@ fn film_add_words(word: u32, amounts: vec3u) -> vec3u {
     return vec3u(vec3u(first, film_add_word(word + 1u, amounts.y), film_add_word(word + 2u, amounts.z)) > ~amounts);
 }
 
-// Three amounts as their three words.
-struct Amounts {
-    low: vec3u,
-    middle: vec3u,
-    high: vec3u,
-}
-
 fn film_add(pixel: u32, first_channel: u32, values: vec3f) {
     // Each step is exact. A word made from an f32 is at most 2^32 - 256, so adding a carry to it cannot overflow.
     let counts = vec3(is_positive(values.x), is_positive(values.y), is_positive(values.z));
@@ -42,11 +35,9 @@ fn film_add(pixel: u32, first_channel: u32, values: vec3f) {
     let high = floor(bounded / WORD);
     let rest = bounded - high * WORD;
     let index = film_index(pixel);
-    let word = film_word(index, first_channel, 0u);
-    let amounts = pool_amounts(word, Amounts(vec3u(fract(rest) * WORD), vec3u(rest), vec3u(high)));
-    var carries = film_add_words(word, amounts.low);
-    carries = film_add_words(film_word(index, first_channel, 1u), amounts.middle + carries);
-    film_add_words(film_word(index, first_channel, 2u), amounts.high + carries);
+    var carries = film_add_words(film_word(index, first_channel, 0u), vec3u(fract(rest) * WORD));
+    carries = film_add_words(film_word(index, first_channel, 1u), vec3u(rest) + carries);
+    film_add_words(film_word(index, first_channel, 2u), vec3u(high) + carries);
 }
 
 fn film_sum(index: u32, channel: u32) -> f32 {
