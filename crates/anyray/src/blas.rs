@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use smallvec::SmallVec;
 use wgpu::{AccelerationStructureFlags as Flags, BlasGeometries, BlasGeometrySizeDescriptors};
 
 use crate::{
@@ -25,8 +26,8 @@ struct Inner {
     flags: Flags,
     is_compacted: bool,
     /// The most primitives that each geometry may have.
-    max_counts: Vec<u32>,
-    sizes: Arc<BlasGeometrySizeDescriptors>,
+    max_counts: SmallVec<[u32; 4]>,
+    sizes: BlasGeometrySizeDescriptors,
     /// With the primitives that each geometry had, if it can be refitted.
     history: Mutex<History<Vec<u32>>>,
 }
@@ -73,9 +74,9 @@ impl Context {
             kind,
             flags: descriptor.flags,
             is_compacted: false,
-            max_counts,
-            sizes: Arc::new(sizes),
-            history: Mutex::new(History::NONE),
+            max_counts: max_counts.into(),
+            sizes,
+            history: Mutex::new(History::new()),
         })))
     }
 }
@@ -163,7 +164,7 @@ impl Blas {
 
     /// The same structure in other memory, to which the caller copies it.
     pub(crate) fn compacted(&self, allocation: Allocation, hardware: Option<wgpu::Blas>, now: u64) -> Self {
-        let mut history = History::NONE;
+        let mut history = History::new();
         history.record(now, self.history().last().map(|(_, counts)| counts.clone()).unwrap_or_default());
         Self(Arc::new(Inner {
             allocation,

@@ -6,7 +6,7 @@ use anyray_gpu::Plan;
 use wgpu::{BlasGeometries, CommandEncoder};
 
 use crate::{
-    Blas, BlasBuildEntry, Context, Error, Geometry, Path, RawInstance, Tlas, build::Jobs, hardware, submission::Fate,
+    Blas, BlasBuildEntry, Context, Error, Geometry, Path, RawInstance, Tlas, build::{Job, Jobs}, hardware, submission::Fate,
 };
 
 /// What is done to a structure.
@@ -86,17 +86,18 @@ impl<'a> Builds<'a> {
     fn mark_built(self, encoder: &mut CommandEncoder) {
         let Context { heap, clock, path, .. } = self.context;
         let (now, clock) = (self.context.tick(), clock.clone());
-        let blases: Vec<_> = self.blases.into_iter().cloned().collect();
-        let tlases: Vec<_> = self.tlases.iter().map(|(tlas, ..)| tlas.without_slots()).collect();
-        for (blas, job) in blases.iter().zip(&self.bottom.jobs) {
+        let mark = |(blas, job): (&Blas, &Job)| {
             blas.mark_built(now, &self.bottom.geometries[job.geometries.clone()]);
-        }
+            blas.clone()
+        };
+        let blases: Vec<_> = self.blases.into_iter().zip(&self.bottom.jobs).map(mark).collect();
+        let tlases: Vec<_> = self.tlases.iter().map(|(tlas, ..)| tlas.without_slots()).collect();
         self.tlases.into_iter().for_each(|(tlas, held, count)| tlas.mark_built(now, held, count));
         if *path == Path::Software {
             heap.written(encoder, blases.iter().map(Blas::allocation).chain(tlases.iter().map(Tlas::allocation)));
         }
         heap.watcher.watch(encoder, move |fate| {
-            blases.iter().for_each(|blas| blas.history().settle(now, fate));
+            blases.into_iter().for_each(|blas| blas.history().settle(now, fate));
             tlases.iter().for_each(|tlas| tlas.history().settle(now, fate));
             // After a drop, a top level that was found ready may no longer be.
             clock.fetch_add((fate == Fate::Dropped).into(), Ordering::Relaxed);

@@ -1,5 +1,6 @@
 //! Learning whether recorded work is submitted. A caller may submit encoders in any order, or drop them.
 
+use smallvec::SmallVec;
 use wgpu::{CommandEncoder, WasmNotSend};
 
 /// What became of an encoder.
@@ -46,10 +47,12 @@ impl Watcher {
 
 /// What is known of a structure's last submitted build, and of those recorded since, by the context's clock.
 #[derive(Debug)]
-pub struct History<T>(Vec<(u64, T)>);
+pub struct History<T>(SmallVec<[(u64, T); 2]>);
 
 impl<T> History<T> {
-    pub const NONE: Self = Self(Vec::new());
+    pub fn new() -> Self {
+        Self(SmallVec::new())
+    }
 
     pub fn record(&mut self, now: u64, build: T) {
         self.0.push((now, build));
@@ -62,6 +65,6 @@ impl<T> History<T> {
 
     /// Forgets the build of this time if it was dropped, and those before it if it was submitted.
     pub fn settle(&mut self, time: u64, fate: Fate) {
-        self.0.retain(|&(other, _)| if fate == Fate::Dropped { other != time } else { other >= time });
+        self.0.retain(|&mut (other, _)| if fate == Fate::Dropped { other != time } else { other >= time });
     }
 }

@@ -81,7 +81,7 @@ impl Context {
         let instances = vec![None; descriptor.max_instances as usize];
         let hardware = self.hardware_tlas(descriptor);
         Ok(Tlas {
-            shared: Arc::new(Shared { allocation, hardware, flags, history: Mutex::new(History::NONE) }),
+            shared: Arc::new(Shared { allocation, hardware, flags, history: Mutex::new(History::new()) }),
             instances,
         })
     }

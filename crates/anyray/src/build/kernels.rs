@@ -115,6 +115,7 @@ modules! {
     SOURCES = "sources", [];
     PLANES = "planes", [&CELLS];
     SUM = "sum", [];
+    SCAN = "scan", [];
     BINARY = "binary", [];
     QUANTISE = "quantise", [];
     CODES = "codes", [];
@@ -130,8 +131,8 @@ modules! {
     pub PAIR = "pair", [&LEAF_TILES, &GEOMETRIES, &GATHERED, &TILE_SET];
 
     pub WEIGH = "weigh", [&LEAF_TILES, &GATHERED, &SOURCES, &PLANES, &SUM];
-    pub BUDGET = "budget", [&COMMON, &SUM];
-    pub ALLOT = "allot", [&LEAF_TILES];
+    pub BUDGET = "budget", [&COMMON, &SUM, &SCAN];
+    pub ALLOT = "allot", [&LEAF_TILES, &SCAN];
     pub CLIP = "clip", [&LEAF_TILES, &GATHERED, &SOURCES, &PLANES];
     pub ARRANGE = "arrange", [&LEAF_TILES];
 

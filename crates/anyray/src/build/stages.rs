@@ -100,7 +100,7 @@ impl<'a> Stages<'a> {
         let (spans, tiles) = (&self.spans, self.batch.leaf_tiles());
         dispatch(plan, Shader::new(&kernels::WEIGH), [spans, primitives, boxes, weights, tile_sums], tiles);
         dispatch(plan, Shader::new(&kernels::BUDGET), [spans, tile_sums, counters], self.batch.jobs.len() as u32);
-        dispatch(plan, Shader::new(&kernels::ALLOT), [spans, boxes, weights, counters, allotments], tiles);
+        dispatch(plan, Shader::new(&kernels::ALLOT), [spans, boxes, weights, counters, tile_sums, allotments], tiles);
         dispatch(plan, Shader::new(&kernels::CLIP), [spans, primitives, boxes, counters, allotments, pieces], tiles);
         self.order(plan, pieces)?;
         dispatch(plan, Shader::new(&kernels::ARRANGE), [spans, pieces, order, boxes, places], tiles);

@@ -1,6 +1,6 @@
 //! `Scene`, which takes meshes and rays in host memory, and casts too large for one dispatch.
 
-use anyray::{Gpu, Hit, HitIds, Hits, Instance, Mesh, MeshPart, Query, Ray, Rays, Scene};
+use anyray::{Options, Tiers, Gpu, Hit, HitIds, Hits, Instance, Mesh, MeshPart, Query, Ray, Rays, Scene};
 use glam::Vec3;
 use pollster::block_on;
 use wgpu::{BufferUsages, util::DeviceExt};
@@ -126,8 +126,10 @@ fn a_mesh_too_large_for_one_build_keeps_its_own_indices() {
         Ray::new([(triangle / 2 % SIDE) as f32 + within, (triangle / 2 / SIDE) as f32 + within, 2.0], [0.0, 0.0, -1.0])
     };
     let rays: Vec<_> = chosen.iter().map(down_onto).collect();
-    // The first tier has the smallest bindings.
-    on_tier(0, |gpu| {
+    on_tier(0, |first| {
+        // `ANYRAY_TIERS` may have left out the tier with the small bindings.
+        let options = Options { tiers: Some(Tiers::BASELINE), ..Options::from_env().unwrap() };
+        let gpu = &if first.tiers() == Tiers::BASELINE { first.clone() } else { block_on(Gpu::open(&options)).unwrap() };
         let scene = Scene::build(gpu, &[Mesh { parts }], &[lowered, Instance::of(0)]).unwrap();
         // Only a forced tier has larger ones.
         let pieces = if gpu.max_binding_bytes() <= 128 << 20 { 2 } else { 1 };

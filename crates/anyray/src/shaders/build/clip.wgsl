@@ -78,8 +78,8 @@ fn make_piece(leaf: Box, number: u32, total: u32) -> Primitive {
 fn do_tile(span: Span, tile: u32, lane: u32) {
     let slot = tile * TILE + lane;
     var piece = inactive_primitive(ABSENT);
-    if slot - span.first_leaf < counters[counter(span, NEXT_PIECE)] {
-        let allotment = allotments[slot];
+    let allotment = allotments[slot];
+    if slot - span.first_leaf < counters[counter(span, ALLOTTED)] && allotment.x != ANYRAY_NONE {
         piece = make_piece(boxes[allotment.x], allotment.y & 0xffffu, allotment.y >> 16u);
     }
     pieces[slot] = pack_primitive(piece);

@@ -10,6 +10,10 @@
 fn span_of(tile: u32) -> Span {
     var low = 0u;
     var count = spans[0].span_count;
+    // Thousands of small jobs have a tile each.
+    if spans[count - 1u].first_tile == count - 1u {
+        return spans[min(tile, count - 1u)];
+    }
     while count > 1u {
         let half = count >> 1u;
         low += select(0u, half, spans[low + half].first_tile <= tile);
@@ -105,7 +109,7 @@ const NEXT_STAGED = 1u;
 const DROPPED_COUNT = 2u;
 const ABSENT_COUNT = 3u;
 const ROOT_ID = 4u;
-const NEXT_PIECE = 5u;
+const ALLOTTED = 5u;
 const CUTS_PER_WEIGHT = 6u;
 
 fn counter(span: Span, which: u32) -> u32 {
