@@ -11,7 +11,7 @@ use crate::{
     format::{ANYRAY_ID_MASK, ANYRAY_KIND_BOXES, ANYRAY_KIND_TRIANGLES},
     geometry,
     heap::Allocation,
-    submission::History,
+    submission::{Fate, History},
 };
 
 /// A bottom-level acceleration structure. Clones are the same structure, whose memory is reused once all are dropped.
@@ -69,7 +69,7 @@ impl Context {
         self.check_blas_descriptor(descriptor.flags, &sizes, &max_counts)?;
         let primitives = max_counts.iter().copied().map(u64::from).sum();
         Ok(Blas(Arc::new(Inner {
-            allocation: self.allocate(Style::new(kind, descriptor.flags).max_records(kind, primitives))?,
+            allocation: self.allocate(kind, descriptor.flags, primitives)?,
             hardware: self.hardware_blas(descriptor, &sizes),
             kind,
             flags: descriptor.flags,
@@ -82,7 +82,8 @@ impl Context {
 }
 
 impl Blas {
-    /// What names this structure in a [`RawInstance`](crate::RawInstance), and to `anyray_begin_bottom` in WGSL.
+    /// What names this structure in a [`RawInstance`](crate::RawInstance), and to `anyray_begin_bottom` in WGSL. It
+    /// is `None` only on the hardware path, for a back end that has no handles.
     pub fn handle(&self) -> Option<u64> {
         self.hardware().map_or(Some(self.allocation().address().into()), wgpu::Blas::handle)
     }
@@ -125,8 +126,8 @@ impl Blas {
         self.history().record(now, refittable.iter().map(|geometry| geometry.count).collect());
     }
 
-    pub(crate) fn check_built(&self) -> Result<(), Error> {
-        if self.built_at() == 0 { Err(Error::Unbuilt("Blas")) } else { Ok(()) }
+    pub(crate) fn check_submitted(&self) -> Result<(), Error> {
+        self.history().check_submitted("Blas")
     }
 
     pub(crate) fn check_build(&self, context: &Context, mode: Mode, geometries: &[Geometry<'_>]) -> Result<(), Error> {
@@ -159,13 +160,14 @@ impl Blas {
 
     pub(crate) fn check_compactable(&self) -> Result<(), Error> {
         Error::check_flag("compacted", self.0.flags, Flags::ALLOW_COMPACTION)?;
-        if self.0.is_compacted { Err(Error::Mismatch("a Blas is compacted only once")) } else { self.check_built() }
+        if self.0.is_compacted { Err(Error::Mismatch("a Blas is compacted only once")) } else { self.check_submitted() }
     }
 
     /// The same structure in other memory, to which the caller copies it.
     pub(crate) fn compacted(&self, allocation: Allocation, hardware: Option<wgpu::Blas>, now: u64) -> Self {
         let mut history = History::new();
         history.record(now, self.history().last().map(|(_, counts)| counts.clone()).unwrap_or_default());
+        history.settle(now, Fate::Submitted);
         Self(Arc::new(Inner {
             allocation,
             hardware,

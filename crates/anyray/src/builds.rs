@@ -6,7 +6,10 @@ use anyray_gpu::Plan;
 use wgpu::{BlasGeometries, CommandEncoder};
 
 use crate::{
-    Blas, BlasBuildEntry, Context, Error, Geometry, Path, RawInstance, Tlas, build::{Job, Jobs}, hardware, submission::Fate,
+    Blas, BlasBuildEntry, Context, Error, Geometry, Path, RawInstance, Tlas,
+    build::{Job, Jobs},
+    hardware,
+    submission::Fate,
 };
 
 /// What is done to a structure.
@@ -122,7 +125,8 @@ impl Context {
     /// the time, but the tree gets slower to trace as things drift from where they were when it was built.
     ///
     /// Each structure needs the flag `ALLOW_UPDATE`, and the counts and indices of its last build. Vertices, boxes,
-    /// transforms and instances may change freely, and may become inactive or active again.
+    /// transforms and instances may change freely, and may become inactive or active again. Emptying a slot changes
+    /// the count, so hide an instance with a mask of zero.
     pub fn refit_acceleration_structures<'a>(
         &self,
         encoder: &mut CommandEncoder,
@@ -134,7 +138,8 @@ impl Context {
     }
 
     /// Records the builds or refits of the bottom levels, then of the top levels, from inputs that wgpu cannot describe:
-    /// instances and counts in GPU buffers, and any offset. Buffers need the `STORAGE` usage.
+    /// instances and counts in GPU buffers, and any offset. Buffers need the `STORAGE` usage. Formats, geometry flags and
+    /// transforms need not be those that a structure was created with.
     pub fn build_from_buffers<'a>(
         &self,
         encoder: &mut CommandEncoder,

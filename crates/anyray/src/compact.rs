@@ -11,7 +11,7 @@ impl Context {
     /// Waits for all submitted work, then returns compacted copies of built bottom levels that have the flag
     /// `ALLOW_COMPACTION`. Put them in the top levels in place of the originals, whose memory is reused once they drop.
     ///
-    /// A copy can be refitted but, as in wgpu, not built again.
+    /// The heap needs room for the copies beside the originals. A copy can be refitted but, as in wgpu, not built again.
     pub async fn compact(&self, blases: &[&Blas]) -> Result<Vec<Blas>, Error> {
         for blas in blases {
             blas.allocation().check_heap(&self.heap)?;
@@ -24,7 +24,7 @@ impl Context {
         let now = self.tick();
         let mut copies = Vec::with_capacity(blases.len());
         for (blas, header) in blases.iter().zip(&headers) {
-            copies.push(blas.compacted(self.heap.allocate(header.records.into())?, None, now));
+            copies.push(blas.compacted(self.heap.allocate(header.records)?, None, now));
         }
         self.gpu.submit(|encoder| {
             self.heap.grow(encoder)?;
@@ -64,7 +64,7 @@ impl Context {
         self.gpu.submit(|_| ());
         self.gpu.finish().await?;
         if !hardware().all(|(_, hardware)| hardware.ready_for_compaction()) {
-            return Err(Error::Mismatch("a Blas is compacted after the encoder that built it has been submitted"));
+            return Err(Error::Unsubmitted("Blas"));
         }
         let now = self.tick();
         let copy = |(blas, hardware): (&Blas, _)| {

@@ -34,7 +34,8 @@ impl Default for ContextOptions {
 
 /// Makes, builds and traces acceleration structures on one device. Clones share the same heap.
 ///
-/// Calls record into the caller's encoder and never wait. Encoders may be submitted in any order, or dropped. Keep a
+/// Calls record into the caller's encoder and never wait. Encoders may be submitted in any order, or dropped, as long
+/// as the builds and traces of one structure are submitted in the order that they were recorded. Keep a
 /// structure until the encoders that trace it have been submitted, since its memory is used again at once.
 #[derive(Clone, Debug)]
 pub struct Context {

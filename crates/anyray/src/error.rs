@@ -24,15 +24,18 @@ pub enum Error {
     /// The heap has no room for another structure.
     #[error(
         "the scene needs {needed} bytes of acceleration structures, past the limit of {limit} bytes in the heap's \
-         {bindings} storage binding(s); `ContextOptions::heap_bindings` adds more"
+         {bindings} storage binding(s); {}",
+        if .bindings < .most_bindings { "`ContextOptions::heap_bindings` adds more" } else { "this device allows no more" }
     )]
     HeapFull {
-        /// The bytes in use, with the new structure's.
+        /// The bytes that would fit the new structure after the last one in use.
         needed: u64,
         /// The heap's largest size.
         limit: u64,
         /// The number of bindings that the context was made with.
         bindings: u32,
+        /// The most that a context on this device can have.
+        most_bindings: u32,
     },
     /// A count or a value is past what anyray or the structure's descriptor allows.
     #[error("{what} is {value}, past the limit of {limit}")]
@@ -113,7 +116,7 @@ pub enum Error {
         alignment: u64,
     },
     /// Positions cannot be read in this format.
-    #[error("{0:?} is not a position format: use a float, snorm or unorm format with two or more components")]
+    #[error("{0:?} is not a position format: use f32, f16, snorm or unorm with two or more components, in RGBA order")]
     VertexFormat(wgpu::VertexFormat),
     /// A call contradicts itself or the descriptor that a structure was created with.
     #[error("{0}")]
@@ -139,6 +142,9 @@ pub enum Error {
     /// A structure was used before it was built.
     #[error("the {0} has not been built")]
     Unbuilt(&'static str),
+    /// A structure was read back or compacted before its build was submitted.
+    #[error("the encoder that builds the {0} has not been submitted")]
+    Unsubmitted(&'static str),
     /// A top level holds bounds of a bottom level that has been built again since.
     #[error("a Blas was built after the Tlas that holds it; build the Tlas again")]
     StaleTlas,

@@ -31,11 +31,12 @@ const INSTANCE_BYTES: u64 = size_of::<RawInstance>() as u64;
 pub struct BuildRange {
     /// The triangles, boxes or instances. It is clamped to the geometry's own count.
     pub primitive_count: u32,
-    /// The bytes to skip in the indices, or if there are none, in the vertices, boxes or instances.
+    /// The bytes to skip in the indices, or if there are none, in the vertices, boxes or instances. It is rounded down
+    /// to a whole index, or for instances to a multiple of 4.
     pub primitive_offset: u32,
-    /// The vertices, boxes or instances to skip after that.
+    /// The vertices, boxes or instances to skip after that, which with indices is added to each.
     pub first_vertex: u32,
-    /// The bytes to skip in the transform's buffer.
+    /// The bytes to skip in the transform's buffer, rounded down to a multiple of 4.
     pub transform_offset: u32,
 }
 
@@ -70,6 +71,7 @@ pub struct Geometry<'a> {
 }
 
 impl<'a> Region<'a> {
+    #[inline]
     fn new(role: &'static str, buffer: &'a Buffer, offset: u64, size: u64) -> Result<Self, Error> {
         // Shaders read whole words.
         let needed = offset.saturating_add(size).checked_next_multiple_of(4).unwrap_or(u64::MAX);
@@ -79,6 +81,7 @@ impl<'a> Region<'a> {
     }
 
     /// `count` items of `item_bytes` each, `stride` apart.
+    #[inline]
     fn strided(
         role: &'static str,
         (buffer, offset): (&'a Buffer, u64),
@@ -99,6 +102,7 @@ impl<'a> Region<'a> {
 }
 
 /// The builder's code for a format, and the bytes of it that are read.
+#[inline]
 fn position_format(format: VertexFormat) -> Result<(u32, u32), Error> {
     Ok(match format {
         VertexFormat::Float32x2 => (FORMAT_F32 | FORMAT_2D, 8),
@@ -118,6 +122,7 @@ fn position_format(format: VertexFormat) -> Result<(u32, u32), Error> {
     })
 }
 
+#[inline]
 pub(crate) fn triangle_count(size: &wgpu::BlasTriangleGeometrySizeDescriptor) -> Result<u32, Error> {
     position_format(size.vertex_format)?;
     if size.index_format.is_some() != size.index_count.is_some() {
@@ -149,6 +154,7 @@ impl<'a> Geometry<'a> {
     }
 
     /// Triangles as wgpu describes them, in any float, snorm or unorm format and at any stride.
+    #[inline]
     pub fn triangles(triangles: &wgpu::BlasTriangleGeometry<'a>) -> Result<Self, Error> {
         let vertices = (triangles.vertex_buffer, triangles.first_vertex, triangles.vertex_stride);
         let indices = triangles.index_buffer.map(|buffer| (buffer, triangles.first_index.unwrap_or(0)));
@@ -158,6 +164,7 @@ impl<'a> Geometry<'a> {
     }
 
     /// The index buffer comes with its first index, and the transform's with its offset.
+    #[inline]
     pub(crate) fn of_triangle_buffers(
         size: &wgpu::BlasTriangleGeometrySizeDescriptor,
         (vertex_buffer, first_vertex, vertex_stride): (&'a Buffer, u32, u64),
@@ -242,7 +249,7 @@ impl<'a> Geometry<'a> {
     }
 
     /// Builds only the part that the [`BuildRange`] at the start of `range` gives when the build runs. Whatever that
-    /// puts past the end of a buffer is inactive.
+    /// puts past the end of a buffer is inactive. From the geometry's start on, each buffer must fit one binding.
     pub fn indirect(self, range: BufferSlice<'a>) -> Result<Self, Error> {
         Ok(Self { range: Some(Region::of_slice("range", range, size_of::<BuildRange>() as u64)?), ..self })
     }
@@ -251,6 +258,7 @@ impl<'a> Geometry<'a> {
         [Some(&self.items), self.indices.as_ref(), self.transform.as_ref(), self.range.as_ref()]
     }
 
+    #[inline]
     pub(crate) fn check_usage(&self, usage: wgpu::BufferUsages) -> Result<(), Error> {
         let items = if self.kind == ANYRAY_KIND_INSTANCES { "instance" } else { "vertex or box" };
         for (role, region) in [items, "index", "transform", "range"].into_iter().zip(self.regions()) {

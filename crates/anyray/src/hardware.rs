@@ -4,8 +4,16 @@ use crate::{BlasBuildEntry, Context, Error, Path, Tlas, TlasInstance, heap::Allo
 
 impl Context {
     /// A new structure's room in the heap.
-    pub(crate) fn allocate(&self, records: u64) -> Result<Allocation, Error> {
-        if self.path == Path::Hardware { Ok(self.heap.allocate_nothing()) } else { self.heap.allocate(records) }
+    pub(crate) fn allocate(
+        &self,
+        kind: u32,
+        flags: wgpu::AccelerationStructureFlags,
+        primitives: u64,
+    ) -> Result<Allocation, Error> {
+        match self.path {
+            Path::Hardware => Ok(self.heap.allocate_nothing()),
+            Path::Software => self.heap.allocate(self.reserved_records(kind, flags, primitives)?),
+        }
     }
 
     pub(crate) fn hardware_blas(

@@ -12,12 +12,13 @@ use range_alloc::RangeAllocator;
 
 use crate::{
     Error,
-    format::{ANYRAY_FIRST_BLOCK, ANYRAY_LINK_ADDRESS_MASK, RECORD_BYTES, Record},
+    format::{ANYRAY_FIRST_BLOCK, ANYRAY_HEADER, RECORD_BYTES, Record},
     submission::Watcher,
 };
 
-/// A page holds at most 2 GiB.
-const MAX_PAGE_RECORDS: u32 = 1 << 25;
+/// No more of a buffer is bound than this, so that offsets in it fit a u32.
+const MAX_BINDING_BYTES: u64 = 1 << 31;
+const MAX_PAGE_RECORDS: u32 = (MAX_BINDING_BYTES / RECORD_BYTES) as u32;
 /// A hit keeps three bits beside its leaf's address, which leaves room for this many pages.
 pub(crate) const MAX_PAGES: u32 = (1 << 29) / MAX_PAGE_RECORDS;
 /// Structures start at multiples of this many records, so that blocks of children are aligned in memory too.
@@ -90,19 +91,19 @@ impl Layout {
     }
 }
 
-/// The records that are set aside for a structure of `records`, unless it is larger than links can span.
-pub(crate) fn reserved(records: u64) -> Result<u32, Error> {
-    let records = records.next_multiple_of(ALIGNMENT.into());
-    let (needed, limit) = (records * RECORD_BYTES, u64::from(ANYRAY_LINK_ADDRESS_MASK) * RECORD_BYTES);
-    if needed > limit {
-        return Err(anyray_gpu::Error::TooLarge { what: "the acceleration structure", needed, limit }.into());
-    }
-    Ok(records as u32)
+/// The most of a buffer that anyray binds on `gpu`.
+pub(crate) fn binding_bytes(gpu: &Gpu) -> u64 {
+    gpu.max_binding_bytes().min(MAX_BINDING_BYTES)
+}
+
+/// The records that are set aside for a structure of `records`.
+pub(crate) fn aligned(records: u32) -> u32 {
+    records.next_multiple_of(ALIGNMENT)
 }
 
 impl Heap {
     pub fn new(gpu: &Gpu, pages: u32) -> Result<Arc<Self>, Error> {
-        let page_records = (gpu.max_binding_bytes() / RECORD_BYTES).min(MAX_PAGE_RECORDS.into()) as u32;
+        let page_records = (binding_bytes(gpu) / RECORD_BYTES) as u32;
         let layout = Layout { pages, page_records: page_records / ALIGNMENT * ALIGNMENT };
         // Address 0 is the null structure, whose root and header stay zero.
         let buffers = (0..pages).map(|_| gpu.buffer("the heap", u64::from(ANYRAY_FIRST_BLOCK) * RECORD_BYTES));
@@ -121,18 +122,26 @@ impl Heap {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn allocate(self: &Arc<Self>, records: u64) -> Result<Allocation, Error> {
-        let records = reserved(records)?;
-        let mut state = self.state();
+    pub fn allocate(self: &Arc<Self>, records: u32) -> Result<Allocation, Error> {
+        let (records, mut state) = (aligned(records), self.state());
         let Ok(range) = state.free.allocate_range(records) else {
-            let limit = u64::from(self.layout.pages * self.layout.page_records) * RECORD_BYTES;
-            let used = limit - u64::from(state.free.total_available()) * RECORD_BYTES;
+            let last_end = state.free.allocated_ranges().last().map_or(ANYRAY_FIRST_BLOCK, |range| range.end);
             return Err(Error::HeapFull {
-                needed: used + u64::from(records) * RECORD_BYTES,
-                limit,
+                needed: (u64::from(last_end) + u64::from(records)) * RECORD_BYTES,
+                limit: u64::from(self.layout.pages * self.layout.page_records) * RECORD_BYTES,
                 bindings: self.layout.pages,
+                most_bindings: crate::Context::max_heap_bindings(&self.gpu),
             });
         };
+        if range.start < state.extent {
+            // Until it is built, it must look empty, and not like the structure that was here before.
+            for (page, buffer) in state.buffers.iter().enumerate() {
+                let start = self.layout.bytes(page, &(range.start..range.start + ANYRAY_HEADER + 1));
+                if !start.is_empty() && start.end <= buffer.size() {
+                    self.gpu.queue().write_buffer(buffer, start.start, &[0; size_of::<[Record; 2]>()]);
+                }
+            }
+        }
         state.extent = state.extent.max(range.end);
         Ok(Allocation { heap: self.clone(), range })
     }

@@ -5,7 +5,7 @@ use crate::{
     blas::declared_counts,
     build::{self, Style},
     format::{ANYRAY_HEADER, ANYRAY_KIND_INSTANCES, Header, RECORD_BYTES},
-    heap::Allocation,
+    heap::{self, Allocation},
 };
 
 /// The GPU memory that a structure needs.
@@ -44,22 +44,39 @@ impl Context {
         self.sizes(ANYRAY_KIND_INSTANCES, descriptor.flags, descriptor.max_instances.into())
     }
 
+    /// What a structure reserves, unless it is too large to build.
+    pub(crate) fn reserved_records(
+        &self,
+        kind: u32,
+        flags: wgpu::AccelerationStructureFlags,
+        primitives: u64,
+    ) -> Result<u32, Error> {
+        let style = Style::new(kind, flags);
+        Error::check_limit(
+            "the number of primitives in one structure on this device",
+            primitives,
+            style.most_primitives(&self.gpu),
+        )?;
+        Ok(heap::aligned(style.max_records(kind, primitives) as u32))
+    }
+
     fn sizes(&self, kind: u32, flags: wgpu::AccelerationStructureFlags, primitives: u64) -> Result<Sizes, Error> {
         self.require_software("size queries")?;
         let style = Style::new(kind, flags);
-        let reserved_bytes = u64::from(crate::heap::reserved(style.max_records(kind, primitives))?) * RECORD_BYTES;
+        let reserved_bytes = u64::from(self.reserved_records(kind, flags, primitives)?) * RECORD_BYTES;
         Ok(Sizes { reserved_bytes, scratch_bytes: build::scratch_bytes(kind, style, primitives as u32) })
     }
 
     /// Waits for all submitted work, then reads what a bottom level holds.
     pub async fn blas_summary(&self, blas: &Blas) -> Result<Summary, Error> {
-        blas.check_built()?;
+        blas.check_submitted()?;
         self.summary(blas.allocation()).await
     }
 
     /// Waits for all submitted work, then reads what a top level holds.
     pub async fn tlas_summary(&self, tlas: &Tlas) -> Result<Summary, Error> {
         self.check_ready(tlas)?;
+        tlas.history().check_submitted("Tlas")?;
         self.summary(tlas.allocation()).await
     }
 

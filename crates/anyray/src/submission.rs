@@ -3,6 +3,8 @@
 use smallvec::SmallVec;
 use wgpu::{CommandEncoder, WasmNotSend};
 
+use crate::Error;
+
 /// What became of an encoder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
@@ -47,24 +49,36 @@ impl Watcher {
 
 /// What is known of a structure's last submitted build, and of those recorded since, by the context's clock.
 #[derive(Debug)]
-pub struct History<T>(SmallVec<[(u64, T); 2]>);
+pub struct History<T> {
+    builds: SmallVec<[(u64, T); 2]>,
+    submitted_at: u64,
+}
 
 impl<T> History<T> {
     pub fn new() -> Self {
-        Self(SmallVec::new())
+        Self { builds: SmallVec::new(), submitted_at: 0 }
     }
 
     pub fn record(&mut self, now: u64, build: T) {
-        self.0.push((now, build));
+        self.builds.push((now, build));
     }
 
     /// The build that later work will see, and when it was recorded.
     pub fn last(&mut self) -> Option<&mut (u64, T)> {
-        self.0.last_mut()
+        self.builds.last_mut()
+    }
+
+    /// Refuses to read back a `structure` whose last build the GPU has not been given.
+    pub fn check_submitted(&self, structure: &'static str) -> Result<(), Error> {
+        let &(time, _) = self.builds.last().ok_or(Error::Unbuilt(structure))?;
+        if time > self.submitted_at { Err(Error::Unsubmitted(structure)) } else { Ok(()) }
     }
 
     /// Forgets the build of this time if it was dropped, and those before it if it was submitted.
     pub fn settle(&mut self, time: u64, fate: Fate) {
-        self.0.retain(|&mut (other, _)| if fate == Fate::Dropped { other != time } else { other >= time });
+        if fate == Fate::Submitted {
+            self.submitted_at = self.submitted_at.max(time);
+        }
+        self.builds.retain(|&mut (other, _)| if fate == Fate::Dropped { other != time } else { other >= time });
     }
 }

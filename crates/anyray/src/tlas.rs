@@ -76,8 +76,8 @@ impl Context {
     /// Reserves a top level with `max_instances` empty slots.
     pub fn create_tlas(&self, descriptor: &wgpu::CreateTlasDescriptor<'_>) -> Result<Tlas, Error> {
         self.check_tlas_descriptor(descriptor)?;
-        let (flags, style) = (descriptor.flags, Style::new(ANYRAY_KIND_INSTANCES, descriptor.flags));
-        let allocation = self.allocate(style.max_records(ANYRAY_KIND_INSTANCES, descriptor.max_instances.into()))?;
+        let flags = descriptor.flags;
+        let allocation = self.allocate(ANYRAY_KIND_INSTANCES, flags, descriptor.max_instances.into())?;
         let instances = vec![None; descriptor.max_instances as usize];
         let hardware = self.hardware_tlas(descriptor);
         Ok(Tlas {
@@ -126,10 +126,9 @@ impl Tlas {
         self.instances.get_mut(index)
     }
 
-    /// Flags that speed up a walk of this structure as it was last built, for shaders that use [`crate::traversal`].
+    /// Flags that speed up a walk of this structure, for shaders that use [`crate::traversal`].
     pub fn traversal_flags(&self) -> u32 {
-        let has_one = self.history().last().is_some_and(|(_, built)| built.instance_count <= 1);
-        if has_one { crate::traversal::ANYRAY_ONE_INSTANCE } else { 0 }
+        if self.max_instances() <= 1 { crate::traversal::ANYRAY_ONE_INSTANCE } else { 0 }
     }
 
     pub(crate) fn max_instances(&self) -> u32 {

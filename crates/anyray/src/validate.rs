@@ -13,6 +13,9 @@ pub enum Fault {
     /// A child is outside the structure's blocks, or has two parents.
     #[error("record {0} is not in a block of children, or has two parents")]
     BadLink(u32),
+    /// An instance names a bottom level that the validator was not given.
+    #[error("the Blas of instance {0} is not among those given")]
+    UnknownBlas(u32),
     /// A node is deeper than the traversal's stack allows.
     #[error("node {0} is deeper than {ANYRAY_MAX_DEPTH} levels")]
     TooDeep(u32),
@@ -136,7 +139,8 @@ impl<'a> Walk<'a> {
         if found != expected {
             return Err(Fault::WrongCount { found, expected });
         }
-        let area = bounds.half_area().max(f64::MIN_POSITIVE);
+        // No line meets bounds that have no area.
+        let area = if bounds.half_area() > 0.0 { bounds.half_area() } else { f64::INFINITY };
         walk.statistics.primitives = found;
         walk.statistics.node_cost = 1.0 + walk.statistics.node_cost / area;
         walk.statistics.leaf_cost /= area;
@@ -228,7 +232,7 @@ impl<'a> Walk<'a> {
         let transform = DAffine3::from_cols_array_2d(
             &[0, 1, 2, 3].map(|column| point([rows[0][column], rows[1][column], rows[2][column]]).to_array()),
         );
-        let vertices = self.meshes.get(&structure).ok_or(Fault::BadLink(placement))?;
+        let vertices = self.meshes.get(&structure).ok_or(Fault::UnknownBlas(index))?;
         Ok(Bounds::of(vertices.iter().map(|&vertex| transform.transform_point3(vertex))))
     }
 
@@ -246,7 +250,7 @@ impl Context {
     /// Waits for all submitted work, then checks a bottom level: every valid primitive is in one leaf, every box holds
     /// all that is under it with no tolerance, and the depth is within the traversal's stack.
     pub async fn validate_blas(&self, blas: &Blas) -> Result<Statistics, Error> {
-        blas.check_built()?;
+        blas.check_submitted()?;
         Ok(Walk::run(&self.read_records(blas.allocation()).await?, &HashMap::new())?.statistics)
     }
 
@@ -254,8 +258,10 @@ impl Context {
     /// must all be in `blases`. It transforms every vertex of every instance.
     pub async fn validate_tlas(&self, tlas: &Tlas, blases: &[Blas]) -> Result<Statistics, Error> {
         self.tlas_address(tlas)?;
+        tlas.history().check_submitted("Tlas")?;
         let mut meshes = HashMap::new();
         for blas in blases {
+            blas.check_submitted()?;
             let vertices = Walk::run(&self.read_records(blas.allocation()).await?, &HashMap::new())?.vertices;
             meshes.insert(blas.allocation().address(), vertices);
         }

@@ -1,6 +1,6 @@
 //! Laying jobs out side by side, so that they share the builder's dispatches.
 
-use std::{collections::HashSet, ops::Range};
+use std::ops::Range;
 
 use anyray_gpu::Gpu;
 
@@ -49,29 +49,37 @@ pub fn split<'a>(
     geometries: &'a [Geometry<'a>],
 ) -> impl Iterator<Item = Batch<'a>> + use<'a> {
     let max_slots = MAX_BATCH_SLOTS.min(gpu.max_binding_bytes() / MOST_BYTES_PER_SLOT);
-    let may_repeat = !jobs.is_sorted_by(|a, b| a.address < b.address);
-    let mut targets = HashSet::with_hasher(foldhash::fast::RandomState::default());
     let mut rest = jobs;
     std::iter::from_fn(move || {
-        let class = rest.first()?.class();
-        let (mut slots, mut buckets) = (0, 0);
-        let fits = |job: &&Job| {
-            slots += u64::from(tiles_for(job.slots()) * TILE);
-            buckets += buckets_for(job.slots());
-            // A structure that is listed twice is built twice, one build after the other.
-            job.class() == class
-                && slots <= max_slots
-                && buckets <= MAX_BATCH_BUCKETS
-                && (!may_repeat || targets.insert(job.address))
-        };
-        let length = rest.iter().take_while(fits).count().max(1);
-        targets.clear();
-        Some(Batch::new(rest.split_off(..length)?, geometries))
+        let first = rest.first()?;
+        let (class, mut totals, mut length) = (first.class(), Totals::of(first), 1);
+        for job in rest[1..].iter().take_while(|job| job.class() == class) {
+            let own = Totals::of(job);
+            let more = Totals { tiles: totals.tiles + own.tiles, buckets: totals.buckets + own.buckets };
+            if u64::from(more.tiles) * u64::from(TILE) > max_slots || more.buckets > MAX_BATCH_BUCKETS {
+                break;
+            }
+            (totals, length) = (more, length + 1);
+        }
+        Some(Batch::new(rest.split_off(..length)?, geometries, totals))
     })
 }
 
+/// What some jobs take at the first level.
+#[derive(Clone, Copy)]
+pub struct Totals {
+    tiles: u32,
+    buckets: u32,
+}
+
+impl Totals {
+    pub fn of(job: &Job) -> Self {
+        Self { tiles: tiles_for(job.slots()), buckets: buckets_for(job.slots()) }
+    }
+}
+
 impl<'a> Batch<'a> {
-    pub fn new(jobs: &'a [Job], geometries: &'a [Geometry<'a>]) -> Self {
+    pub fn new(jobs: &'a [Job], geometries: &'a [Geometry<'a>], totals: Totals) -> Self {
         let mut batch = Self {
             jobs,
             geometries,
@@ -82,11 +90,13 @@ impl<'a> Batch<'a> {
             bucket_total: 0,
             staged_total: 0,
         };
-        jobs.iter().for_each(|job| batch.add_job(job));
-        batch.levels.push(0..batch.tile_total());
-        let leaf_slots = batch.tile_total() * TILE;
+        let leaf_slots = totals.tiles * TILE;
+        let shared = Span { leaf_slots, bucket_shift: (totals.buckets - 1).leading_zeros(), ..Span::default() };
+        jobs.iter().for_each(|job| batch.add_job(job, &shared));
+        batch.levels.push(0..totals.tiles);
         let mut level = 0..batch.spans.len();
-        while batch.spans[level.clone()].iter().any(|span| span.survivors > 1) {
+        // A span of one tile is its job's last.
+        while batch.levels[batch.levels.len() - 1].len() > level.len() {
             let first_tile = batch.tile_total();
             for index in level.clone() {
                 batch.add_span_above(index, leaf_slots);
@@ -94,11 +104,7 @@ impl<'a> Batch<'a> {
             level = level.end..batch.spans.len();
             batch.levels.push(first_tile..batch.tile_total());
         }
-        let bucket_shift = (batch.bucket_total - 1).leading_zeros();
-        let span_count = batch.spans.len() as u32;
-        for span in &mut batch.spans {
-            (span.bucket_shift, span.leaf_slots, span.span_count) = (bucket_shift, leaf_slots, span_count);
-        }
+        batch.spans[0].span_count = batch.spans.len() as u32;
         batch
     }
 
@@ -130,7 +136,7 @@ impl<'a> Batch<'a> {
         spans
     }
 
-    fn add_job(&mut self, job: &Job) {
+    fn add_job(&mut self, job: &Job, shared: &Span) {
         let first_geometry = self.geometry_slots.len() as u32;
         let mut first_slot = self.tile_total() * TILE;
         for geometry in &self.geometries[job.geometries.clone()] {
@@ -156,7 +162,7 @@ impl<'a> Batch<'a> {
             geometry_count: job.geometries.len() as u32,
             first_bucket: self.bucket_total,
             bucket_count: buckets_for(job.slots()),
-            ..Span::default()
+            ..*shared
         };
         self.staged_total += max_nodes(job.slots().into()) as u32;
         self.bucket_total += span.bucket_count;
@@ -173,6 +179,7 @@ impl<'a> Batch<'a> {
     }
 
     /// Gives `span` its tiles, and leaves the levels above it enough height to finish by halving.
+    #[inline]
     fn add_span(&mut self, span: Span, slots: u32) {
         let halvings = |count| if count > TILE { (TILE / SURVIVORS).ilog2() } else { TILE.ilog2() };
         self.spans.push(Span {

@@ -12,10 +12,11 @@ use crate::{
     Error, Geometry,
     format::{ANYRAY_KIND_INSTANCES, ANYRAY_NONE},
     geometry::{FORMAT_F32, Region},
-    heap::Heap,
+    heap::{self, Heap},
 };
 
 const PRIMITIVES_BINDING: usize = 5;
+const RANGE_REGION: usize = 3;
 
 /// A buffer, and where its binding starts: at zero, unless the buffer is too large to be bound whole.
 type Window<'a> = (&'a wgpu::Buffer, u64);
@@ -32,12 +33,12 @@ struct Reach {
 impl Reach {
     fn of(gpu: &Gpu) -> Self {
         let alignment = gpu.device().limits().min_storage_buffer_offset_alignment.into();
-        Self { bytes: gpu.max_binding_bytes().min(1 << 31), alignment }
+        Self { bytes: heap::binding_bytes(gpu), alignment }
     }
 
     /// A window that shows `region`, where the region starts in it, and the bytes from there on that may be read.
-    fn window<'a>(self, region: &Region<'a>) -> Result<(Window<'a>, u32, u32), Error> {
-        let end = region.offset + region.size;
+    fn window<'a>(self, region: &Region<'a>, may_move: bool) -> Result<(Window<'a>, u32, u32), Error> {
+        let end = if may_move { region.end } else { region.offset + region.size };
         let start = if end <= self.bytes { 0 } else { region.offset / self.alignment * self.alignment };
         if end - start > self.bytes {
             return Err(
@@ -57,7 +58,8 @@ impl Reach {
         for (index, region) in geometry.regions().into_iter().enumerate() {
             if let Some(region) = region.filter(|region| region.size > 0) {
                 let window;
-                (window, offsets[index], rooms[index]) = self.window(region)?;
+                (window, offsets[index], rooms[index]) =
+                    self.window(region, geometry.range.is_some() && index != RANGE_REGION)?;
                 sources[index] = Some(window);
             }
         }

@@ -51,6 +51,7 @@ wgsl_struct! {
         /// These are the same in every span of a batch.
         pub bucket_shift: u32,
         pub leaf_slots: u32,
+        /// Only the first span has it.
         pub span_count: u32,
     }
 

@@ -7,9 +7,9 @@ mod scratch;
 mod shape;
 mod stages;
 
-use std::{borrow::Cow, ops::Range};
+use std::{borrow::Cow, collections::BTreeMap, ops::Range};
 
-use anyray_gpu::{Gpu, Plan};
+use anyray_gpu::Plan;
 
 pub(crate) use self::shape::Style;
 use self::{batch::Batch, scratch::Scratch, stages::Stages};
@@ -53,7 +53,10 @@ impl Jobs<'_> {
     /// Adds their builds or refits, which share dispatches as far as they fit together.
     pub fn append_to(&self, plan: &mut Plan, heap: &Heap, mode: Mode) -> Result<(), Error> {
         let mut grouped = Cow::from(&self.jobs);
-        if !grouped.is_sorted_by_key(Job::class) {
+        if !grouped.is_sorted_by(|a, b| a.address < b.address && a.class() <= b.class()) {
+            // Of the jobs for a structure that is listed twice, only the last would leave anything.
+            let last: BTreeMap<_, _> = self.jobs.iter().map(|job| (job.address, job)).collect();
+            grouped = last.into_values().cloned().collect();
             grouped.to_mut().sort_by_key(Job::class);
         }
         for batch in batch::split(&plan.gpu().clone(), &grouped, &self.geometries) {
@@ -69,10 +72,6 @@ impl Jobs<'_> {
 
 /// An upper bound on the scratch memory for building one structure.
 pub(crate) fn scratch_bytes(kind: u32, style: Style, count: u32) -> u64 {
-    Scratch::bytes(Batch::new(&[Job { address: 0, kind, style, count, geometries: 0..0 }], &[]).demand())
-}
-
-/// A structure of up to this many primitives can be built on `gpu` whatever its flags.
-pub(crate) fn safe_primitives(gpu: &Gpu) -> u64 {
-    gpu.max_binding_bytes().min(1 << 31) / scratch::MOST_BYTES_PER_SLOT_ALONE * 4 / 5
+    let job = Job { address: 0, kind, style, count, geometries: 0..0 };
+    Scratch::bytes(Batch::new(std::slice::from_ref(&job), &[], batch::Totals::of(&job)).demand())
 }

@@ -8,8 +8,6 @@ use crate::{Error, format::RECORD_BYTES};
 
 /// More than the largest buffer takes for each slot of the first level.
 pub const MOST_BYTES_PER_SLOT: u64 = 128;
-/// The same for one large job, whose upper levels are a smaller share.
-pub const MOST_BYTES_PER_SLOT_ALONE: u64 = 72;
 /// More than the sort takes for each key, and beside them.
 const SORT_BYTES: (u64, u64) = (20, 1 << 20);
 

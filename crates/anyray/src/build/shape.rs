@@ -1,12 +1,20 @@
 //! How many slots, tiles, buckets and records a structure of a given size can take.
 
+use anyray_gpu::Gpu;
 use wgpu::AccelerationStructureFlags as Flags;
 
 use super::kernels::{LEAST_BUCKETS, TILE};
-use crate::format::{ANYRAY_FIRST_BLOCK, ANYRAY_KIND_INSTANCES, ANYRAY_KIND_TRIANGLES};
+use crate::{
+    format::{ANYRAY_FIRST_BLOCK, ANYRAY_KIND_INSTANCES, ANYRAY_KIND_TRIANGLES},
+    heap,
+};
 
 /// The clusters that a tile passes on to the next level.
 pub const SURVIVORS: u32 = 32;
+/// A job that is split has one more slot for this many primitives.
+const EXTRA_SLOT_EVERY: u64 = 4;
+/// The largest of a large job's buffers holds a box for each leaf, and one for each slot of every level.
+const BOX_BYTES_PER_SLOT: u64 = 69;
 
 /// What a structure's flags ask of the builder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,7 +38,13 @@ impl Style {
 
     /// The most leaves for some primitives. Pieces also take the room that pairing saves.
     pub fn slots(self, primitives: u64) -> u64 {
-        if self.is_split { primitives + primitives / 4 } else { primitives }
+        if self.is_split { primitives + primitives / EXTRA_SLOT_EVERY } else { primitives }
+    }
+
+    /// The most primitives for which `gpu` can bind each of the builder's buffers.
+    pub fn most_primitives(self, gpu: &Gpu) -> u64 {
+        let slots = heap::binding_bytes(gpu) / BOX_BYTES_PER_SLOT;
+        if self.is_split { slots - slots.div_ceil(EXTRA_SLOT_EVERY + 1) } else { slots }
     }
 
     /// The most records that a structure can take. Each tile may waste seven on alignment.

@@ -80,7 +80,9 @@ impl Heap {
             if needed <= old.size() {
                 continue;
             }
-            let grown = needed.max(2 * old.size()).min(u64::from(self.layout.page_records) * RECORD_BYTES);
+            // A little spare room takes the top level that usually follows; a quarter keeps growth rare.
+            let grown = (needed + needed / 32).max(old.size() + old.size() / 4).next_multiple_of(RECORD_BYTES);
+            let grown = grown.min(u64::from(self.layout.page_records) * RECORD_BYTES);
             let buffer = self.gpu.buffer("the heap", grown)?;
             self.gpu.submit(|own| own.copy_buffer_to_buffer(&old, 0, &buffer, 0, old.size()));
             let builds = unsubmitted.calls.values().filter(|(access, _)| *access == Access::Write);

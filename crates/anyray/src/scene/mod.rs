@@ -25,7 +25,7 @@ pub use self::{
     sensor::{Pinhole, Pose, Sensor},
     worlds::Instance,
 };
-use crate::{Blas, Context, ContextOptions, Error, Path, Tlas};
+use crate::{Blas, Context, ContextOptions, Error, Path, Tlas, build};
 
 /// A million worlds take 2 GiB of structures even when each holds next to nothing.
 const MAX_WORLDS: u32 = 1 << 20;
@@ -181,7 +181,10 @@ impl Scene {
     /// Runs `allocate`, again in a heap of more bindings whenever this one is full. Each binding slows every ray a
     /// little, so a scene starts with one.
     fn with_room<T>(&mut self, allocate: impl Fn(&mut Self) -> Result<T, Error>) -> Result<T, Error> {
-        let most = Context::max_heap_bindings(self.gpu());
+        // A cast at many worlds binds one more buffer than the builder does.
+        let bindings = self.gpu().device().limits().max_storage_buffers_per_shader_stage;
+        let most = Context::max_heap_bindings(self.gpu())
+            .min(bindings - build::OTHER_BINDINGS - u32::from(self.options.worlds > 1));
         loop {
             match allocate(self) {
                 Err(Error::HeapFull { bindings, .. }) if bindings < most && self.has_geometry() => {

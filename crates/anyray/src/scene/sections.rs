@@ -5,7 +5,7 @@ use std::ops::Range;
 use wgpu::{AccelerationStructureFlags, BlasTriangleGeometrySizeDescriptor as Size};
 
 use super::arena::{Array, ITEM_BYTES};
-use crate::{Blas, Context, Error, Geometry, build};
+use crate::{Blas, Context, Error, Geometry, build::Style, format::ANYRAY_KIND_TRIANGLES};
 
 /// A bottom level with a geometry for every part of its mesh, and a run of each part's triangles, which may be empty.
 #[derive(Debug)]
@@ -23,7 +23,10 @@ impl Section {
     pub fn for_parts(context: &Context, flags: AccelerationStructureFlags, parts: &[Size]) -> Result<Vec<Self>, Error> {
         let counts = || parts.iter().map(|part| u64::from(part.index_count.unwrap_or(0) / 3));
         let total: u64 = counts().sum();
-        let sections = total.div_ceil(build::safe_primitives(context.gpu())).max(1);
+        // The limit is that of the largest style, so that a mesh has the same sections whatever its flags become.
+        let most = Style::new(ANYRAY_KIND_TRIANGLES, AccelerationStructureFlags::PREFER_FAST_TRACE)
+            .most_primitives(context.gpu());
+        let sections = total.div_ceil(most).max(1);
         let section = |index: u64| {
             let mut wanted = [index, index + 1].map(|bound| bound * total / sections);
             let take = |count: u64| {

@@ -1,13 +1,13 @@
 //! The memory that structures share: growth, reuse, several bindings, and batches of builds.
 
-use anyray::{Context, ContextOptions, Instance, Path};
+use anyray::{Context, ContextOptions, Error, Instance, Path, TlasInstance};
 use glam::Vec3;
 use pollster::block_on;
 use wgpu::AccelerationStructureFlags as Flags;
 
 use crate::common::{
     built::{BUILDS, Built, FAST, QUALITY, Uploaded, blas_descriptor, context, entry, sizes, tlas_descriptor},
-    on_every_tier, on_tier,
+    on_every_tier, on_tier, on_top_tier,
     rays::aimed,
     reference::Expected,
     seeded,
@@ -110,5 +110,61 @@ fn a_structure_may_straddle_two_bindings() {
             built.validate(&world);
             built.check(&expected);
         }
+    });
+}
+
+#[test]
+fn of_two_entries_for_one_structure_the_last_wins_whatever_their_sizes() {
+    let rng = &mut seeded(20);
+    let worlds = [10, 1000].map(|count| World::from(soup(rng, count, 0.1)));
+    on_top_tier(|gpu| {
+        let (context, meshes) = (context(gpu), worlds.each_ref().map(|world| Uploaded::all(gpu, world).remove(0)));
+        let blas = context.create_blas(&blas_descriptor(FAST), sizes(&meshes[1])).unwrap();
+        for (order, expected) in [([0, 1], 1000), ([1, 0], 10)] {
+            let entries = order.map(|mesh| entry(&blas, &meshes[mesh]));
+            gpu.submit(|encoder| context.build_acceleration_structures(encoder, &entries, [])).unwrap();
+            assert_eq!(block_on(context.validate_blas(&blas)).unwrap().primitives, expected);
+        }
+    });
+}
+
+#[test]
+fn reused_memory_shows_nothing_of_the_structure_before() {
+    let world = World::from(blob(8));
+    on_top_tier(|gpu| {
+        let (context, mesh) = (context(gpu), Uploaded::all(gpu, &world).remove(0));
+        let descriptor = blas_descriptor(FAST | Flags::ALLOW_UPDATE | Flags::ALLOW_COMPACTION);
+        let create = || context.create_blas(&descriptor, sizes(&mesh)).unwrap();
+        let before = create();
+        gpu.submit(|encoder| context.build_acceleration_structures(encoder, [&entry(&before, &mesh)], [])).unwrap();
+        let handle = before.handle();
+        drop(before);
+        let blas = create();
+        assert_eq!(blas.handle(), handle);
+
+        let mut unsubmitted = gpu.device().create_command_encoder(&Default::default());
+        context.build_acceleration_structures(&mut unsubmitted, [&entry(&blas, &mesh)], []).unwrap();
+        assert_eq!(block_on(context.compact(&[&blas])).unwrap_err(), Error::Unsubmitted("Blas"));
+        assert_eq!(block_on(context.blas_summary(&blas)).unwrap_err(), Error::Unsubmitted("Blas"));
+        drop(unsubmitted);
+
+        let tlas = context.create_tlas(&tlas_descriptor(1, FAST)).unwrap();
+        let instances =
+            gpu.upload("instances", &[TlasInstance::from_blas_untransformed(&blas).to_raw().unwrap()]).unwrap();
+        gpu.submit(|encoder| context.build_tlas_from_buffer(encoder, &tlas, instances.slice(..), 1)).unwrap();
+        assert_eq!(block_on(context.tlas_summary(&tlas)).unwrap().dropped, 1);
+        assert_eq!(block_on(context.validate_tlas(&tlas, &[blas])).unwrap_err(), Error::Unbuilt("Blas"));
+    });
+}
+
+#[test]
+fn a_top_level_built_later_does_not_double_the_heap() {
+    let world = World::from(soup(&mut seeded(21), 3000, 0.05));
+    on_top_tier(|gpu| {
+        let built = Built::new(gpu, &world, FAST);
+        let size = built.context.heap_buffers()[0].size();
+        let tlas = built.context.create_tlas(&tlas_descriptor(10, FAST)).unwrap();
+        gpu.submit(|encoder| built.context.build_acceleration_structures(encoder, [], [&tlas])).unwrap();
+        assert_eq!(built.context.heap_buffers()[0].size(), size);
     });
 }

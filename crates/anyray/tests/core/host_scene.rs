@@ -1,6 +1,6 @@
 //! `Scene`, which takes meshes and rays in host memory, and casts too large for one dispatch.
 
-use anyray::{Options, Tiers, Gpu, Hit, HitIds, Hits, Instance, Mesh, MeshPart, Query, Ray, Rays, Scene};
+use anyray::{Gpu, Hit, HitIds, Hits, Instance, Mesh, MeshPart, Options, Query, Ray, Rays, Scene, Tiers};
 use glam::Vec3;
 use pollster::block_on;
 use wgpu::{BufferUsages, util::DeviceExt};
@@ -129,7 +129,8 @@ fn a_mesh_too_large_for_one_build_keeps_its_own_indices() {
     on_tier(0, |first| {
         // `ANYRAY_TIERS` may have left out the tier with the small bindings.
         let options = Options { tiers: Some(Tiers::BASELINE), ..Options::from_env().unwrap() };
-        let gpu = &if first.tiers() == Tiers::BASELINE { first.clone() } else { block_on(Gpu::open(&options)).unwrap() };
+        let gpu =
+            &if first.tiers() == Tiers::BASELINE { first.clone() } else { block_on(Gpu::open(&options)).unwrap() };
         let scene = Scene::build(gpu, &[Mesh { parts }], &[lowered, Instance::of(0)]).unwrap();
         // Only a forced tier has larger ones.
         let pieces = if gpu.max_binding_bytes() <= 128 << 20 { 2 } else { 1 };
@@ -142,4 +143,16 @@ fn a_mesh_too_large_for_one_build_keeps_its_own_indices() {
         assert!(block_on(scene.count(&rays)).unwrap().iter().all(|&count| count == 2));
         gpu.release_scratch();
     });
+}
+
+#[test]
+fn very_short_directions_along_an_axis_do_not_leak() {
+    let rng = &mut seeded(22);
+    let world = World::from(sheet(40));
+    let ray = |index: i32| {
+        let above = [rng.f32() - 0.5, rng.f32() - 0.5, 50.0];
+        Ray::new(above, [0.0, 0.0, -(10f32.powi(-12 - index % 5))])
+    };
+    let rays: Vec<_> = (0..3000).map(ray).collect();
+    on_every_tier(|gpu| assert_eq!(block_on(scene_of(gpu, &world).count(&rays)).unwrap(), [1; 3000]));
 }

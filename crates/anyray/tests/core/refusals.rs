@@ -134,7 +134,7 @@ fn structures_past_the_devices_limits_are_refused_with_the_size_needed() {
         context.create_blas(&blas_descriptor(FAST), sizes(&[part]))
     };
     let too_large =
-        |error| matches!(error, Error::Gpu(anyray_gpu::Error::TooLarge { needed, limit, .. }) if needed > limit);
+        |error| matches!(error, Error::OverLimit { value, limit, .. } if value > limit && limit > 1_000_000);
     assert!(too_large(create(1 << 30).unwrap_err()));
     assert!(too_large(context.create_tlas(&tlas_descriptor(u32::MAX as usize, FAST)).unwrap_err()));
 
@@ -146,7 +146,7 @@ fn structures_past_the_devices_limits_are_refused_with_the_size_needed() {
             Err(error) => break error,
         }
     };
-    assert!(matches!(error, Error::HeapFull { needed, limit, bindings: 1 } if needed > limit), "{error}");
+    assert!(matches!(error, Error::HeapFull { needed, limit, bindings: 1, .. } if needed > limit), "{error}");
     held.swap_remove(0);
     create(100_000).expect("a dropped structure's memory is reused");
 }

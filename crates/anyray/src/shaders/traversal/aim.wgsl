@@ -13,11 +13,11 @@ struct AnyrayAim {
     along: vec3f,
 }
 
-// A ray parallel to an axis is tilted by the inverse of this. It drifts out of a box's padding only past 2^44 times the
-// box's size.
-const ANYRAY_MAX_SLOWNESS_RATIO = 0x1p56f;
-// Keeps the times at which a ray crosses any grid within f32's range.
+// Keeps the times at which a ray crosses any grid within f32's range, for all but the shortest directions.
 const ANYRAY_MAX_SLOWNESS = 0x1p60f;
+// A ray parallel to an axis is tilted by one over that, but within these shares of its length. docs/exactness.md has
+// the distances at which it would drift out of a box's padding.
+const ANYRAY_TILTS = vec2f(0x1p-56f, 0x1p-40f);
 
 // Takes the components of `v` from `axis` on, cyclically.
 fn anyray_from_axis(v: vec3f, axis: u32) -> vec3f {
@@ -32,7 +32,8 @@ fn anyray_to_axis(v: vec3f, axis: u32) -> vec3f {
 fn anyray_aim(origin: vec3f, direction: vec3f) -> AnyrayAim {
     let size = abs(direction);
     let backward = direction < vec3f();
-    let slowest = max(anyray_largest(size) / ANYRAY_MAX_SLOWNESS_RATIO, 1.0 / ANYRAY_MAX_SLOWNESS);
+    let tilts = anyray_largest(size) * ANYRAY_TILTS;
+    let slowest = min(max(tilts.x, 1.0 / ANYRAY_MAX_SLOWNESS), tilts.y);
     let unsigned_slowness = 1.0 / max(size, vec3f(slowest));
     let slowness = select(unsigned_slowness, -unsigned_slowness, backward);
 

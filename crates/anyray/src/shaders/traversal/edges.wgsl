@@ -40,3 +40,20 @@ fn anyray_is_anticlockwise(a: vec2f, b: vec2f) -> bool {
     let when_on_the_line = select(a.y > b.y, b.x > a.x, a.y == b.y);
     return select(p.x > q.x, select(p.y > q.y, when_on_the_line, p.y == q.y), p.x == q.x);
 }
+
+// a * b as a float and the rest, to 46 bits, without relying on a fused multiply-add, which WGSL does not promise.
+fn anyray_long_product(a: f32, b: f32) -> vec2f {
+    // Clearing a bit keeps a compiler from fusing the product into a later sum.
+    let bits = bitcast<vec3u>(vec3f(a, b, a * b)) & vec3u(~0u, ~0u, ~1u);
+    let exponents = (bits >> vec3u(23u)) & vec3u(0xffu);
+    let mantissas = (bits & vec3u(0x7fffffu)) | vec3u(0x800000u);
+    let shift = (exponents.z + 150u - exponents.x - exponents.y) & 31u;
+    let rest = f32(bitcast<i32>(mantissas.x * mantissas.y - (mantissas.z << shift)));
+    return vec2f(bitcast<f32>(bits.z), rest * bitcast<f32>((104u - shift) << 23u) * bitcast<f32>(bits.z & 0xff800000u));
+}
+
+// Twice the area between the ray and an edge, to its own precision however thin that is.
+fn anyray_precise_area(a: vec2f, b: vec2f) -> f32 {
+    let parts = anyray_long_product(a.x, b.y) - anyray_long_product(a.y, b.x);
+    return abs(parts.x + parts.y);
+}

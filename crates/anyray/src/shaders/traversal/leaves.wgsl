@@ -23,7 +23,8 @@ fn anyray_take_leaf(walk: ptr<function, AnyrayTraversal>) -> u32 {
 }
 
 // A ray may find one crossing through several pieces of a split leaf. Only one of them may offer it as a candidate.
-fn anyray_owns(hit: AnyrayHit) -> bool {
+// The points are the triangle's, projected. The hit's own weights may be too rough to place it along a sliver.
+fn anyray_owns(hit: AnyrayHit, p: vec2f, q: vec2f, r: vec2f) -> bool {
     let cell = anyray_hit_ids(hit).cell;
     if cell == 0u {
         return true;
@@ -34,7 +35,9 @@ fn anyray_owns(hit: AnyrayHit) -> bool {
     let is_second = anyray_has_flag(hit.leaf, ANYRAY_HIT_SECOND);
     let b = select(pair.v1, pair.v2, is_second) - pair.v0;
     let c = select(pair.v2, last, is_second) - pair.v0;
-    return anyray_is_in_cell(cell, fma(b, hit.stored_uv.xxx, fma(c, hit.stored_uv.yyy, pair.v0 - grid.corner)) * grid.per_step);
+    let areas = max(vec3f(anyray_precise_area(q, r), anyray_precise_area(r, p), anyray_precise_area(p, q)), vec3f(ANYRAY_LEAST_WEIGHT));
+    let weights = areas / (areas.x + areas.y + areas.z);
+    return anyray_is_in_cell(cell, (b * weights.y + c * weights.z + (pair.v0 - grid.corner)) * grid.per_step);
 }
 
 // Returns whether it stopped at a candidate. If the pair's other triangle is still to come, the leaf stays on the list.
@@ -57,7 +60,9 @@ fn anyray_visit_triangles(walk: ptr<function, AnyrayTraversal>, flags: u32) -> b
         (*walk).leaves = leaves | ANYRAY_FIRST_OFFERED;
     }
 
-    let found = anyray_locate(p0, select(p2, p1, has_first), select(p3, p2, has_first));
+    let q = select(p2, p1, has_first);
+    let r = select(p3, p2, has_first);
+    let found = anyray_locate(p0, q, r);
     let t = found.x;
     let committed = (*walk).committed;
     if !((t > (*walk).ray.t_min) & ((t < committed.t) | ((t == committed.t) & anyray_is_hit(committed)))) {
@@ -80,7 +85,7 @@ fn anyray_visit_triangles(walk: ptr<function, AnyrayTraversal>, flags: u32) -> b
         return false;
     }
     (*walk).candidate = hit;
-    return anyray_owns(hit);
+    return anyray_owns(hit, p0.xy, q.xy, r.xy);
 }
 
 // Returns whether it stopped at a candidate. A box leaf has the low corner in its first row and the high in its second.
