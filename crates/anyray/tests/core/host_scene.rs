@@ -111,7 +111,7 @@ fn one_cast_of_more_rays_than_a_dispatch_takes() {
 
 #[test]
 fn a_mesh_too_large_for_one_build_keeps_its_own_indices() {
-    const SIDE: u32 = 880;
+    const SIDE: u32 = 900;
     let positions: Vec<_> =
         (0..(SIDE + 1).pow(2)).map(|i| [(i % (SIDE + 1)) as f32, (i / (SIDE + 1)) as f32, 0.0]).collect();
     let cell = |i: u32| [[0, 1, SIDE + 1], [1, SIDE + 2, SIDE + 1]].map(|corners| corners.map(|c| i + i / SIDE + c));

@@ -140,3 +140,31 @@ fn answers_have_the_same_bits_under_either_schedule_and_on_any_tier() {
         assert!(tiers.iter().all(|found| found.closest == tiers[0].closest && found.all == tiers[0].all));
     }
 }
+
+#[test]
+fn the_thinnest_slivers_lose_no_crossing_to_their_cuts() {
+    let rng = &mut seeded(30);
+    let (mut positions, mut rays) = (Vec::new(), Vec::new());
+    for index in 0..60 {
+        let (start, end) = (rng.point() * 0.5, rng.point() * 0.5);
+        let corners = [start, end, end + rng.point().normalize() * 10f32.powi(-5 - index % 3)];
+        positions.extend(corners);
+        for _ in 0..200 {
+            let target = start.lerp(corners[1].midpoint(corners[2]), rng.f32());
+            let origin = target + rng.point() * 0.01;
+            rays.push(Ray::new(origin.into(), (target - origin).into()));
+        }
+    }
+    let triangles = (0..60).map(|index| [3 * index, 3 * index + 1, 3 * index + 2]).collect();
+    // Small triangles out of the way leave the slivers all of the budget for cuts.
+    let filler = shapes::soup(rng, 3000, 1e-3).map(|point| point + 100.0);
+    let world = World::of_mesh(vec![Part { positions, triangles }, filler]);
+    on_every_tier(|gpu| {
+        let [whole, cut] = BUILDS.map(|flags| Built::new(gpu, &world, flags));
+        assert!(cut.statistics(0).leaves > whole.statistics(0).leaves + 500);
+        let [whole, cut] =
+            [whole, cut].map(|built| built.cast(&rays, 0xff).all.iter().map(Vec::len).collect::<Vec<_>>());
+        assert!(whole.iter().sum::<usize>() > rays.len() / 4);
+        assert_eq!(whole.iter().zip(&cut).filter(|(a, b)| a != b).count(), 0);
+    });
+}
