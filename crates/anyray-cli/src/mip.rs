@@ -2,6 +2,7 @@
 
 mod input;
 mod ktx2;
+mod normals;
 
 use std::path::PathBuf;
 
@@ -30,9 +31,9 @@ pub struct Args {
     /// Keep the share of texels whose alpha is at least CUTOFF the same in every level
     #[arg(long, value_name = "CUTOFF", allow_negative_numbers = true)]
     alpha_coverage: Option<f32>,
-    /// How texels combine
-    #[arg(long, value_enum, default_value_t = Filter::Average)]
-    filter: Filter,
+    /// How texels combine [default: alpha-weighted for sRGB colour with alpha, else average]
+    #[arg(long, value_enum)]
+    filter: Option<Filter>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -59,9 +60,15 @@ pub fn run(args: &Args, gpu: &GpuArgs) -> Result<()> {
     let image =
         input::read(&args.input, largest_side).with_context(|| format!("cannot read {}", args.input.display()))?;
     let size = wgpu::Extent3d { width: image.width(), height: image.height(), depth_or_array_layers: 1 };
-    let (format, texels) = texels(image, !args.linear && args.filter != Filter::Normals);
+    let is_normals = args.filter == Some(Filter::Normals);
+    let is_float = matches!(image, DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_));
+    let is_colour_with_alpha = !args.linear && !is_normals && image.color().has_alpha();
+    // EXR colour is premultiplied, and PNG colour never is.
+    let is_premultiplied = is_colour_with_alpha && is_float;
+    let usual_filter = if is_colour_with_alpha && !is_float { Filter::AlphaWeighted } else { Filter::Average };
+    let (format, texels) = texels(image, !args.linear && !is_normals);
 
-    let filter = match args.filter {
+    let filter = match args.filter.unwrap_or(usual_filter) {
         Filter::Average => anyray_mip::Filter::Average,
         Filter::AlphaWeighted => anyray_mip::Filter::AlphaWeighted,
         Filter::Normals => anyray_mip::Filter::Normals,
@@ -70,8 +77,14 @@ pub fn run(args: &Args, gpu: &GpuArgs) -> Result<()> {
     };
     let srgb = format == Format::Srgb8;
     let options = Options { filter, srgb, alpha_coverage: args.alpha_coverage, ..Options::default() };
-    let levels = chain(&gpu, size, format, texels, &options)?;
-    output.write(|file| Ok(ktx2::write(file, format, [size.width, size.height], &levels)?))
+    let levels = if is_normals && is_float && normals::are_biased(&texels) {
+        let signed = chain(&gpu, size, format, &normals::signed(&texels), &options)?;
+        signed.iter().map(|level| normals::biased(level)).collect()
+    } else {
+        chain(&gpu, size, format, &texels, &options)?
+    };
+    let levels: Vec<_> = [texels].into_iter().chain(levels).collect();
+    output.write(|file| Ok(ktx2::write(file, format, is_premultiplied, [size.width, size.height], &levels)?))
 }
 
 /// The image as RGBA, in a format that loses none of it.
@@ -93,8 +106,8 @@ fn texels(image: DynamicImage, srgb: bool) -> (Format, Vec<u8>) {
     }
 }
 
-/// Every level, from `texels` down.
-fn chain(gpu: &Gpu, size: wgpu::Extent3d, format: Format, texels: Vec<u8>, options: &Options) -> Result<Vec<Vec<u8>>> {
+/// Every level after `texels`.
+fn chain(gpu: &Gpu, size: wgpu::Extent3d, format: Format, texels: &[u8], options: &Options) -> Result<Vec<Vec<u8>>> {
     let format = match format {
         Format::Srgb8 | Format::Unorm8 => TextureFormat::Rgba8Unorm,
         Format::Unorm16 => TextureFormat::Rgba16Unorm,
@@ -105,11 +118,7 @@ fn chain(gpu: &Gpu, size: wgpu::Extent3d, format: Format, texels: Vec<u8>, optio
     let usage = descriptor.usage | wgpu::TextureUsages::COPY_SRC;
     let texture = gpu.device().create_texture(&wgpu::TextureDescriptor { usage, ..descriptor });
     gpu.check()?;
-    gpu.write_texture(&texture, 0, &texels);
+    gpu.write_texture(&texture, 0, texels);
     gpu.submit(|encoder| anyray_mip::generate(gpu, encoder, &texture, options))?;
-    let mut levels = vec![texels];
-    for level in 1..texture.mip_level_count() {
-        levels.push(block_on(gpu.read_texture(&texture, level))?);
-    }
-    Ok(levels)
+    (1..texture.mip_level_count()).map(|level| Ok(block_on(gpu.read_texture(&texture, level))?)).collect()
 }

@@ -26,7 +26,7 @@ impl Format {
     }
 
     /// The data format descriptor: its size, then one basic block with a sample for each channel.
-    fn descriptor(self) -> Vec<u8> {
+    fn descriptor(self, is_premultiplied: bool) -> Vec<u8> {
         const BLOCK_BYTES: u32 = 24 + 4 * 16;
         const VERSION: u32 = 2;
         const MODEL_RGBSDA: u8 = 1;
@@ -39,7 +39,7 @@ impl Format {
 
         let bits = 8 * self.channel_bytes();
         let transfer = if self == Self::Srgb8 { TRANSFER_SRGB } else { TRANSFER_LINEAR };
-        let colour = u32::from_le_bytes([MODEL_RGBSDA, PRIMARIES_BT709, transfer, 0]);
+        let colour = u32::from_le_bytes([MODEL_RGBSDA, PRIMARIES_BT709, transfer, is_premultiplied.into()]);
         let mut words = vec![4 + BLOCK_BYTES, 0, BLOCK_BYTES << 16 | VERSION, colour, 0, 4 * self.channel_bytes(), 0];
         for (index, channel) in (0..).zip([0, 1, 2, ALPHA]) {
             let (qualifiers, lower, upper) = match self {
@@ -54,8 +54,14 @@ impl Format {
 }
 
 /// Writes `levels`, which run from the largest down and have no padding between rows.
-pub fn write(file: &mut impl Write, format: Format, [width, height]: [u32; 2], levels: &[Vec<u8>]) -> Result<()> {
-    let descriptor = format.descriptor();
+pub fn write(
+    file: &mut impl Write,
+    format: Format,
+    is_premultiplied: bool,
+    [width, height]: [u32; 2],
+    levels: &[Vec<u8>],
+) -> Result<()> {
+    let descriptor = format.descriptor(is_premultiplied);
     let mut metadata = [&(WRITER.len() as u32).to_le_bytes(), WRITER.as_bytes()].concat();
     metadata.resize(metadata.len().next_multiple_of(4), 0);
     let descriptor_start = HEADER_BYTES + LEVEL_ENTRY_BYTES * levels.len();

@@ -35,11 +35,11 @@ fn eight_bits_are_srgb_unless_linear() {
     let workspace = Workspace::new();
     let checker = RgbaImage::from_fn(8, 4, |x, y| Rgba([255 * ((x + y) % 2) as u8; 4]));
     checker.save(workspace.path("checker.png")).unwrap();
-    let srgb = levels(&workspace, "checker.png", Format::R8G8B8A8_SRGB, [8, 4]);
+    let srgb = levels(&workspace, "checker.png --filter average", Format::R8G8B8A8_SRGB, [8, 4]);
     assert_eq!(srgb[0], *checker);
     assert_eq!(srgb[2], [188, 188, 188, 128].repeat(2));
     assert_eq!(levels(&workspace, "checker.png --linear", Format::R8G8B8A8_UNORM, [8, 4])[3], [128; 4]);
-    let weighted = levels(&workspace, "checker.png --filter alpha-weighted", Format::R8G8B8A8_SRGB, [8, 4]);
+    let weighted = levels(&workspace, "checker.png", Format::R8G8B8A8_SRGB, [8, 4]);
     assert_eq!(weighted[3], [255, 255, 255, 128]);
 }
 
@@ -73,6 +73,29 @@ fn an_exr_of_one_channel_is_grey() {
     Image::from_channels((3, 1), depths).write().to_file(workspace.path("depth.exr")).unwrap();
     let found = levels(&workspace, "depth.exr --filter min", Format::R32G32B32A32_SFLOAT, [3, 1]);
     assert_eq!(floats(&found[1]), [3.0, 3.0, 3.0, 1.0]);
+}
+
+#[test]
+fn float_normals_keep_their_encoding() {
+    let workspace = Workspace::new();
+    for (normals, mean) in [
+        ([[0.6, 0.0, 0.8], [-0.6, 0.0, 0.8]], [0.0, 0.0, 1.0]),
+        ([[0.0, 0.0, 1.0]; 2], [0.0, 0.0, 1.0]),
+        ([[0.8, 0.5, 0.9], [0.2, 0.5, 0.9]], [0.5, 0.5, 1.0]),
+    ] {
+        Rgb32FImage::from_fn(2, 1, |x, _| Rgb(normals[x as usize])).save(workspace.path("bumps.exr")).unwrap();
+        let found = floats(&levels(&workspace, "bumps.exr --filter normals", Format::R32G32B32A32_SFLOAT, [2, 1])[1]);
+        assert!(found.iter().zip(mean).all(|(found, right)| (found - right).abs() < 1e-6), "{found:?}");
+    }
+}
+
+#[test]
+fn an_exr_with_alpha_is_marked_as_premultiplied() {
+    let workspace = Workspace::new();
+    image::Rgba32FImage::new(2, 2).save(workspace.path("smoke.exr")).unwrap();
+    workspace.run("mip smoke.exr -o out.ktx2");
+    let reader = ktx2::Reader::new(std::fs::read(workspace.path("out.ktx2")).unwrap()).unwrap();
+    assert_eq!(reader.basic_dfd().unwrap().flags, dfd::DataFormatFlags::ALPHA_PREMULTIPLIED);
 }
 
 #[test]
