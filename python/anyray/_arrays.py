@@ -1,5 +1,6 @@
 """Checking arguments and turning them into the arrays that the native module reads. Errors name the argument."""
 
+import math
 import operator
 import sys
 from collections.abc import Callable
@@ -11,9 +12,12 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 Array = NDArray[Any]
 Shape = tuple[int, ...]
 
+MASKS = 256
 _READ_IN_PLACE = frozenset(np.dtype(kind) for kind in (np.float16, np.float32, np.float64, np.int64))
 # Loose enough for the inverse of a matrix in float32.
 _AFFINE_TOLERANCE = 1e-5
+# Loose enough for a rotation in bfloat16.
+_RIGID_TOLERANCE = 0.02
 
 
 def real(name: str, value: object) -> Array:
@@ -85,7 +89,7 @@ def indices(name: str, value: ArrayLike, count: int) -> Array:
     if array.size:
         least, greatest = array.min().item(), array.max().item()
         if least < 0 or greatest >= count:
-            raise ValueError(f"{name} has {least if least < 0 else greatest}, but must be at least 0 and below {count}")
+            raise ValueError(f"{name} holds {least if least < 0 else greatest}, which is not from 0 to below {count}")
     return array
 
 
@@ -98,6 +102,27 @@ def whole(name: str, value: SupportsIndex, least: int, end: int = 1 << 32) -> in
     if not least <= number < end:
         raise ValueError(f"{name} is {number}, but must be at least {least} and below {end}")
     return number
+
+
+def mask(value: int) -> int:
+    """The eight bits that a ray sees."""
+    return whole("mask", value, 0, MASKS)
+
+
+def field_of_view(degrees: float) -> float:
+    """An angle of view, in radians."""
+    if not 0 < degrees < 180:
+        raise ValueError(f"fov must be between 0 and 180 degrees, not {degrees}")
+    return math.radians(degrees)
+
+
+def poses(name: str, value: ArrayLike) -> Array:
+    """`matrices` that keep lengths, so that a sensor's `t` and ranges are distances."""
+    rows = matrices(name, value)
+    turns = rows[..., :3].astype(np.float64)
+    if (np.abs(turns.mT @ turns - np.eye(3)) > _RIGID_TOLERANCE).any():
+        raise ValueError(f"{name} must only turn and move, and not scale or shear")
+    return rows
 
 
 def broadcast(**shapes: Shape) -> Shape:

@@ -57,8 +57,13 @@ def open_device(device: object) -> _native.Device:
 def _guard_forks() -> None:
     """Has a forked child leave without running the C exit handlers of its parent's GPU driver, which can hang.
 
-    Python has finished its own clean-up by then. `multiprocessing` ends its children in the same way.
+    Python has finished its own clean-up by then, and C's files are flushed.
     """
     if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "on_exit"):
-        # The handler that was registered last runs first, and is given the exit status.
-        os.register_at_fork(after_in_child=lambda: libc.on_exit(libc["_exit"], None))
+
+        def in_child() -> None:
+            # Handlers run in reverse order: `fflush(NULL)`, then `_exit(status)`.
+            libc.on_exit(libc["_exit"], None)
+            libc["__cxa_atexit"](libc["fflush"], None, None)
+
+        os.register_at_fork(after_in_child=in_child)

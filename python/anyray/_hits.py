@@ -56,12 +56,17 @@ class AllHits(Hits):
     """The ray's index, counted through all of the rays' axes as `np.ravel` does."""
 
 
-def empty_fields(fields: Fields, shape: Shape) -> dict[str, Array]:
-    """Room for the chosen fields. NumPy asks for huge pages, which makes large results much cheaper to fill."""
+def field_names(fields: Fields) -> list[str]:
+    """Checks a `fields` argument."""
     names: list[str] = list(LAYOUTS) if fields is None else [fields] if isinstance(fields, str) else list(fields)
     if not names or not all(name in LAYOUTS for name in names):
         raise ValueError(f"fields must be one or more of {', '.join(LAYOUTS)}, not {fields!r}")
-    return {name: np.empty(shape + LAYOUTS[name][1], LAYOUTS[name][0]) for name in names}
+    return names
+
+
+def empty_fields(fields: Fields, shape: Shape) -> dict[str, Array]:
+    """Room for the chosen fields. NumPy asks for huge pages, which makes large results much cheaper to fill."""
+    return {name: np.empty(shape + LAYOUTS[name][1], LAYOUTS[name][0]) for name in field_names(fields)}
 
 
 def hits_of(arrays: dict[str, Array], give: Callable[[Array], Array]) -> Hits:

@@ -77,10 +77,10 @@ class Look:
         world = _arrays.whole("world", _rays.worlds(options.get("world"), world_count), 0)
         env, clay = _sky(options.get("env")), options.get("clay")
         modified = os.stat(env).st_mtime_ns if isinstance(env, str) else None
-        mask = _arrays.whole("mask", options.get("mask", 255), 0, 256)
-        return cls(
-            world, mask, env, modified, options.get("up", "y"), None if clay is None else _arrays.albedo("clay", clay)
-        )
+        mask, up = _arrays.mask(options.get("mask", 255)), options.get("up", "y")
+        if not (isinstance(up, str) and up in ("x", "y", "z")):
+            raise ValueError(f"up must be 'x', 'y' or 'z', not {up!r}")
+        return cls(world, mask, env, modified, up, None if clay is None else _arrays.albedo("clay", clay))
 
 
 class Sampling(NamedTuple):
@@ -145,23 +145,41 @@ def require_one_view(options: RenderOptions) -> None:
         raise ValueError("pose must be one matrix; render_views takes many")
 
 
-def choose_views(stage: _native.Stage, options: RenderOptions, orbit: int | None) -> list[View]:
-    """A view for each pose, or those that the other options aim."""
+class Aim(NamedTuple):
+    """What the options say of a camera that the scene may frame."""
+
+    size: list[int] | None
+    eye: Triple | None
+    target: Triple | None
+    y_fov: float | None
+    orbit: int | None
+
+
+def aim(options: RenderOptions, orbit: int | None) -> Aim | list[View]:
+    """Checks the options of the camera. Poses give their views at once."""
     camera, pose = options.get("camera"), options.get("pose")
     size, eye, target, fov = options.get("size"), options.get("eye"), options.get("target"), options.get("fov")
     if camera is not None or pose is not None:
         if camera is None or pose is None or any(value is not None for value in (size, eye, target, fov, orbit)):
             raise ValueError("camera and pose go together, and without size, eye, target, fov or views")
         return _posed_views(camera, pose)
-    if fov is not None and not 0 < fov < 180:
-        raise ValueError(f"fov must be between 0 and 180 degrees, not {fov}")
-    aimed = stage.views(
-        _wholes("size", size, 2),
+    checked = Aim(
+        _wholes("size", size, 2, least=1),
         None if eye is None else _arrays.point("eye", eye),
         None if target is None else _arrays.point("target", target),
-        None if fov is None else math.radians(fov),
+        None if fov is None else _arrays.field_of_view(fov),
         None if orbit is None else view_count(options, orbit),
     )
+    if checked.eye is not None and checked.eye == checked.target:
+        raise ValueError("target must differ from eye")
+    return checked
+
+
+def choose_views(stage: _native.Stage, options: RenderOptions, orbit: int | None) -> list[View]:
+    """A view for each pose, or those that the other options aim."""
+    if isinstance(checked := aim(options, orbit), list):
+        return checked
+    aimed = stage.views(*checked)
     return [
         View((width, height), (fx, fy), (cx, cy), np.array(rows), is_orthographic)
         for (width, height), (fx, fy), (cx, cy), rows, is_orthographic in aimed
@@ -169,7 +187,7 @@ def choose_views(stage: _native.Stage, options: RenderOptions, orbit: int | None
 
 
 def _posed_views(camera: Pinhole, pose: ArrayLike) -> list[View]:
-    rows = _arrays.matrices("pose", pose).reshape(-1, 3, 4)
+    rows = _arrays.poses("pose", pose).reshape(-1, 3, 4)
     poses = np.tile(np.eye(4), (len(rows), 1, 1))
     poses[:, :3] = rows * ([1, -1, -1, 1] if camera.axes == "opencv" else 1)
     return [View((camera.width, camera.height), (camera.fx, camera.fy), (camera.cx, camera.cy), one) for one in poses]
@@ -198,9 +216,9 @@ def _sky(env: ArrayLike | str | os.PathLike[str] | None) -> Triple | str | None:
     return _arrays.point("env", np.broadcast_to(color, 3))
 
 
-def _wholes(name: str, values: tuple[int, ...] | None, count: int) -> list[int] | None:
+def _wholes(name: str, values: tuple[int, ...] | None, count: int, least: int = 0) -> list[int] | None:
     if values is None:
         return None
     if np.shape(values) != (count,):
         raise ValueError(f"{name} must be {count} whole numbers, not {values!r}")
-    return [_arrays.whole(name, value, 0) for value in values]
+    return [_arrays.whole(name, value, least) for value in values]

@@ -23,7 +23,7 @@ from ._render import Look, RenderOptions, Sampling
 from ._sensors import Lidar, Pinhole
 
 _IDENTITY = np.eye(4)
-_MASKS = 256
+_MAX_WORLDS = 1 << 20
 
 
 class Scene:
@@ -38,7 +38,7 @@ class Scene:
     """
 
     def __init__(self, *, worlds: int = 1, device: object = None) -> None:
-        self._world_count = _arrays.whole("worlds", worlds, 1)
+        self._world_count = _arrays.whole("worlds", worlds, 1, _MAX_WORLDS + 1)
         self._device = open_device(device)
         self._native = _native.Scene(self._device, self._world_count)
         self._meshes: list[Mesh] = []
@@ -63,9 +63,16 @@ class Scene:
             warnings.warn(f"{path}: {note}", stacklevel=2)
         scene = cls(worlds=worlds, device=device)
         scene._file = file
-        for parts in meshes:
-            scene._add(Mesh.from_file(parts))
-        scene.add_instance(placed, transforms.reshape(-1, 4, 4), world=np.arange(worlds)[:, None])
+        matrices, loaded = transforms.reshape(-1, 4, 4), [Mesh.from_file(parts) for parts in meshes]
+        if not os.fspath(path).lower().endswith((".gltf", ".glb")) and matrices[:, :3, 3].any():
+            # Other formats have no transforms. This one is the loader's, which keeps far vertices precise in float32.
+            loaded = [
+                dataclasses.replace(mesh, vertices=mesh.vertices + matrices[0, :3, 3].astype(float)) for mesh in loaded
+            ]
+            matrices = _IDENTITY[None]
+        for mesh in loaded:
+            scene._add(mesh)
+        scene.add_instance(placed, matrices, world=np.arange(worlds)[:, None])
         return scene
 
     @property
@@ -115,7 +122,7 @@ class Scene:
         An instance whose transform is singular or not finite is never hit.
         """
         meshes, rows = _arrays.indices("mesh", mesh, self.mesh_count), _arrays.matrices("transform", transform)
-        masks, worlds = _arrays.indices("mask", mask, _MASKS), _rays.worlds(world, self._world_count)
+        masks, worlds = _arrays.indices("mask", mask, _arrays.MASKS), _rays.worlds(world, self._world_count)
         shape = _arrays.broadcast(mesh=meshes.shape, transform=rows.shape[:-2], mask=masks.shape, world=worlds.shape)
         arrays = (
             _arrays.packed(meshes, shape, np.uint32),
@@ -141,7 +148,10 @@ class Scene:
 
     def set_mask(self, instance: ArrayLike, mask: ArrayLike) -> None:
         """Changes the eight mask bits of one instance, or of an array of them. 0 hides it from every ray."""
-        ids, masks = _arrays.indices("instance", instance, self._instance_count), _arrays.indices("mask", mask, _MASKS)
+        ids, masks = (
+            _arrays.indices("instance", instance, self._instance_count),
+            _arrays.indices("mask", mask, _arrays.MASKS),
+        )
         shape = _shape_of_change(ids, mask=masks.shape)
         with self._changing():
             self._native.set_masks(_arrays.packed(ids, shape, np.uint32), _arrays.packed(masks, shape, np.uint8))
@@ -186,7 +196,7 @@ class Scene:
         """The closest hit of each ray. Only the `fields` that are named leave the GPU; the default is all."""
         rays = self._batch(origins, directions, t_min, t_max, world)
         out = _hits.empty_fields(fields, rays.shape)
-        self._native.cast(rays, _mask(mask), False, out)
+        self._native.cast(rays, _arrays.mask(mask), False, out)
         return _hits.hits_of(out, _arrays.returner(origins, directions))
 
     def occluded(
@@ -202,7 +212,7 @@ class Scene:
         """Whether each ray hits anything, which is quicker to find than the closest hit."""
         rays = self._batch(origins, directions, t_min, t_max, world)
         is_hit = np.empty(rays.shape, np.bool)
-        self._native.cast(rays, _mask(mask), True, {"is_hit": is_hit.view(np.uint8)})
+        self._native.cast(rays, _arrays.mask(mask), True, {"is_hit": is_hit.view(np.uint8)})
         return _arrays.returner(origins, directions)(is_hit)
 
     def count(
@@ -218,7 +228,7 @@ class Scene:
         """How many triangles each ray crosses. A crossing through a shared edge or vertex counts once."""
         rays = self._batch(origins, directions, t_min, t_max, world)
         counts = np.empty(rays.shape, np.int32)
-        self._native.count(rays, _mask(mask), counts)
+        self._native.count(rays, _arrays.mask(mask), counts)
         return _arrays.returner(origins, directions)(counts)
 
     def cast_all(
@@ -230,20 +240,24 @@ class Scene:
         t_max: ArrayLike = math.inf,
         mask: int = 255,
         world: ArrayLike | None = None,
+        fields: Fields = None,
     ) -> AllHits:
-        """Every crossing of each ray, however many there are."""
-        *columns, ray = self._native.cast_all(self._batch(origins, directions, t_min, t_max, world), _mask(mask))
-        give, layouts = _arrays.returner(origins, directions), zip(_hits.LAYOUTS.items(), columns, strict=True)
-        return AllHits(ray=give(ray), **{name: give(flat.reshape(-1, *shape)) for (name, (_, shape)), flat in layouts})
+        """Every crossing of each ray, however many there are. The field `ray` always comes."""
+        names, rays = _hits.field_names(fields), self._batch(origins, directions, t_min, t_max, world)
+        *flat, ray = self._native.cast_all(rays, _arrays.mask(mask), "uv" in names or "normal" in names)
+        give, columns = _arrays.returner(origins, directions), dict(zip(_hits.LAYOUTS, flat, strict=True))
+        return AllHits(
+            ray=give(ray), **{name: give(columns[name].reshape(-1, *_hits.LAYOUTS[name][1])) for name in names}
+        )
 
     def contains(self, points: ArrayLike, *, mask: int = 255, world: ArrayLike | None = None) -> NDArray[np.bool]:
         """Whether each point is inside a closed instance, or inside a shell that the open ones make together.
 
-        Solids may overlap, windings do not matter, and small holes are seen past. A point on a surface may fall
+        Instances may overlap, windings do not matter, and small holes are seen past. A point on a surface may fall
         either way.
         """
         rays = _rays.points(points, _rays.worlds(world, self._world_count))
-        return _arrays.returner(points)(self._native.contains(rays, _mask(mask)).reshape(rays.shape))
+        return _arrays.returner(points)(self._native.contains(rays, _arrays.mask(mask)).reshape(rays.shape))
 
     def scan(
         self,
@@ -261,14 +275,14 @@ class Scene:
         """
         if not isinstance(sensor, Lidar | Pinhole):
             raise TypeError(f"sensor must be a Lidar or a Pinhole, not {type(sensor).__name__}")
-        rows, worlds = _arrays.matrices("poses", poses), _rays.worlds(world, self._world_count)
+        rows, worlds = _arrays.poses("poses", poses), _rays.worlds(world, self._world_count)
         shape = _arrays.broadcast(poses=rows.shape[:-2], world=worlds.shape)
         uploaded = self._sensors.get(sensor) or self._sensors.setdefault(sensor, sensor._upload(self._device))
         rays = _rays.Scan(
             uploaded, _arrays.packed(rows, (*shape, 3, 4), np.float64), _arrays.packed(worlds, shape, np.uint32)
         )
         out = _hits.empty_fields(fields, shape + sensor.shape)
-        self._native.cast(rays, _mask(mask), False, out)
+        self._native.cast(rays, _arrays.mask(mask), False, out)
         return _hits.hits_of(out, _arrays.returner(poses))
 
     def render(self, **options: Unpack[RenderOptions]) -> Picture:
@@ -330,10 +344,6 @@ class Scene:
         with self._held():
             self._version, self._staged = object(), None
             yield
-
-
-def _mask(mask: int) -> int:
-    return _arrays.whole("mask", mask, 0, _MASKS)
 
 
 def _shape_of_change(instances: Array, **values: _arrays.Shape) -> _arrays.Shape:

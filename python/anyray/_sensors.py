@@ -48,9 +48,7 @@ class Pinhole:
         cls, width: int, height: int, fov: float, *, near: float = 0.0, far: float = math.inf, axes: Axes = "opengl"
     ) -> Self:
         """A centred camera with square pixels and a vertical field of view in degrees."""
-        if not 0 < fov < 180:
-            raise ValueError(f"fov must be between 0 and 180 degrees, not {fov}")
-        focal = height / 2 / math.tan(math.radians(fov) / 2)
+        focal = height / 2 / math.tan(_arrays.field_of_view(fov) / 2)
         return cls(width, height, focal, focal, width / 2, height / 2, near=near, far=far, axes=axes)
 
     @property

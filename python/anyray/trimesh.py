@@ -49,7 +49,7 @@ class RayMeshIntersector:
         """
         origins, directions = _checked(ray_origins, ray_directions)
         if multiple_hits:
-            crossings = self._scene().cast_all(origins, directions)
+            crossings = self._scene().cast_all(origins, directions, fields=("t", "primitive"))
             counts = np.bincount(crossings.ray)
             depths = np.arange(len(crossings.ray)) - np.repeat(np.cumsum(counts) - counts, counts)
             rows = np.argsort(depths, kind="stable")

@@ -117,8 +117,20 @@ def test_a_file_in_survey_coordinates_keeps_its_precision(tmp_path, kind):
         header += "element face 12\nproperty list int int vertex_indices\nend_header\n"
         faces = np.insert(CUBE_TRIANGLES, 0, 3, axis=1).astype("<i4")
         path.write_bytes(header.encode() + vertices.astype("<f8").tobytes() + faces.tobytes())
-    distances = anyray.Scene.load(path).cast(SURVEY + 0.001, np.vstack([np.eye(3), -np.eye(3)])).t
+    scene = anyray.Scene.load(path)
+    np.testing.assert_array_equal(scene.instances()["transform"], [np.eye(4)])
+    np.testing.assert_allclose(scene.mesh(0)[0].min(axis=0), vertices[0], rtol=0, atol=1e-7)
+    picture = scene.render(size=(3, 3), spp=1, env=1, eye=SURVEY + [0, 0, 0.05], aov="depth")
+    assert picture.depth[1, 1] == pytest.approx(0.04, abs=1e-6)
+    distances = scene.cast(SURVEY + 0.001, np.vstack([np.eye(3), -np.eye(3)])).t
     np.testing.assert_allclose(distances, [0.009] * 3 + [0.011] * 3, atol=1e-6)
+
+
+def test_neither_another_world_nor_an_unused_vertex_costs_precision():
+    scene, centres = anyray.Scene(worlds=3), np.array([[1500.123456, 0, 0], SURVEY])
+    shapes = CUBE_VERTICES * 1500, CUBE_VERTICES + centres[0], np.vstack([CUBE_VERTICES + centres[1], [0, 0, 0]])
+    scene.add_instance([scene.add_mesh(vertices, CUBE_TRIANGLES, place=False) for vertices in shapes], world=[0, 1, 2])
+    np.testing.assert_allclose(scene.cast(centres + 0.0001, [1, 0, 0], world=[1, 2]).t, 0.9999, atol=1e-6)
 
 
 def test_worlds_at_different_sites_all_keep_their_precision():
@@ -129,11 +141,14 @@ def test_worlds_at_different_sites_all_keep_their_precision():
     np.testing.assert_allclose(scene.scan(anyray.Lidar([1, 0, 0]), moved(starts), world=[0, 1, 2]).t, 0.9999, atol=1e-6)
 
 
-def test_far_tiles_have_no_cracks_between_them(random):
+@pytest.mark.parametrize("site", [0, SURVEY])
+def test_tiles_in_any_order_have_no_cracks_between_them(random, site):
     scene, side = anyray.Scene(), 12
     posts = np.stack([*np.indices((side + 1, side + 1)), np.zeros((side + 1, side + 1))], axis=-1)
-    posts = posts + random.uniform(-0.1, 0.1, posts.shape) + SURVEY
-    for x, y in np.ndindex(side, side):
+    posts = posts + random.uniform(-0.1, 0.1, posts.shape) + site
+    for index, (x, y) in enumerate(random.permutation(list(np.ndindex(side, side)))):
+        if index == 50:
+            assert not scene.occluded([0, 0, -9], [0, 0, -1])
         scene.add_mesh(posts[x : x + 2, y : y + 2].reshape(4, 3), [[0, 1, 3], [0, 3, 2]])
     seams = np.linspace(posts[1:-2, 1:-1], posts[2:-1, 1:-1], 20)
     directions = random.uniform([-0.2, -0.2, -1], [0.2, 0.2, -1], seams.shape)

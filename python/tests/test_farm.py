@@ -72,9 +72,12 @@ def test_a_failing_file_is_reported_and_the_rest_finish(farm, tmp_path):
             np.testing.assert_array_equal(view.pose, picture.view.pose)
 
 
-def test_a_mistake_on_a_worker_is_raised_in_the_caller(farm, cube):
-    with pytest.raises(ValueError, match="mask"):
-        farm.cast(cube, [0, 0, 0], [1, 0, 0], mask=256)
+def test_a_mistake_is_raised_in_the_caller(farm, cube):
+    with pytest.raises(FileNotFoundError, match="absent.obj"):
+        farm.cast("absent.obj", [0, 0, 0], [1, 0, 0])
+    for name, value in {"fov": 400, "up": "w", "size": (0, 4), "clay": 2}.items():
+        with pytest.raises(ValueError, match=name):
+            farm.render_files(["absent.obj"], "unused", **{name: value})
 
 
 def kill_a_worker_mid_job(farm, witness):
@@ -111,3 +114,25 @@ def test_a_cast_survives_the_death_of_a_worker(farm, cube, random, tmp_path):
     rays = random.uniform(-3, 3, (700_000, 3)).astype(np.float32), [0, 0, 1]
     assert_same(farm.cast(cube, *rays, fields=["t", "primitive"]), cube.cast(*rays, fields=["t", "primitive"]))
     assert (tmp_path / "killed").exists()
+
+
+def test_a_file_that_kills_its_workers_is_reported_and_the_rest_finish(farm, tmp_path):
+    class Poison(WorkerPlugin):
+        def setup(self, worker):
+            load = anyray.Scene.load
+
+            def deadly_load(path, **keywords):
+                if path.endswith("deadly.obj"):
+                    os.kill(os.getpid(), signal.SIGKILL)
+                return load(path, **keywords)
+
+            anyray.Scene.load = deadly_load
+
+    farm.client.wait_for_workers(2)
+    farm.client.register_plugin(Poison(), "killer")
+    # Dask then gives up at once on all that a dying worker held, and leaves the farm to find the culprit.
+    farm.client.cluster.scheduler.allowed_failures = 0
+    files = [write_obj(tmp_path / f"{name}.obj", *CUBE) for name in ("a", "deadly", "b", "c", "d", "e")]
+    report = farm.render_files(files, tmp_path / "out", **SMALL, spp=2)
+    assert list(report.failures) == [files[1]] and "KilledWorker" in report.failures[files[1]]
+    assert sorted(path.stem for path in (tmp_path / "out").glob("*.png")) == list("abcde")

@@ -11,7 +11,7 @@ import pytest
 from shapes import CUBE, assert_same, moved, random_rays, write_obj
 
 TRIANGLE = """
-import anyray, multiprocessing, os, sys, threading
+import anyray, ctypes, multiprocessing, os, sys, threading
 
 def triangle():
     scene = anyray.Scene()
@@ -57,6 +57,15 @@ def test_ctrl_c_ends_a_call_and_leaves_the_scene_usable(cube, call):
     assert cube.cast([0, 0, 0], [1, 0, 0]).t == 1
 
 
+def test_a_signal_handler_that_uses_the_scene_raises_and_does_not_hang(cube):
+    earlier = signal.signal(signal.SIGUSR1, lambda *_: cube.set_mask(0, 255))
+    with pytest.raises(RuntimeError, match="signal handler"):
+        threading.Timer(0.3, signal.raise_signal, [signal.SIGUSR1]).start()
+        ENDLESS["cast"](cube)
+    signal.signal(signal.SIGUSR1, earlier)
+    assert cube.cast([0, 0, 0], [1, 0, 0]).t == 1
+
+
 def test_processes_work_when_spawned_or_forked_early_and_raise_when_forked_late(python):
     script = """
 def late():
@@ -67,6 +76,7 @@ def late():
         except RuntimeError as error:
             print("spawn" in str(error), end=" ")
     del scene
+    ctypes.CDLL(None).printf(b"flushed ")
 
 if __name__ == "__main__":
     with multiprocessing.get_context("fork").Pool(1) as pool:
@@ -80,7 +90,7 @@ if __name__ == "__main__":
         sys.exit(7)
     print(os.waitstatus_to_exitcode(os.wait()[1]), distance(scene))
 """
-    assert python(TRIANGLE + script).splitlines() == ["2.0", "2.0", "2.0", "True True True True 7 2.0"]
+    assert python(TRIANGLE + script).splitlines() == ["2.0", "2.0", "2.0", "True True True True flushed 7 2.0"]
 
 
 def test_without_a_driver_the_error_says_what_to_add(python, tmp_path):

@@ -78,8 +78,13 @@ def test_only_the_chosen_fields_come_back(clutter, random, fields):
     everything, hits = clutter.cast(*rays), clutter.cast(*rays, fields=fields)
     names = [fields] if isinstance(fields, str) else fields
     assert_same(hits, anyray.Hits(**{name: getattr(everything, name) for name in names}))
+    everything = clutter.cast_all(*rays)
+    assert_same(
+        clutter.cast_all(*rays, fields=fields),
+        anyray.Hits(**{name: getattr(everything, name) for name in ["ray", *names]}),
+    )
     with pytest.raises(AttributeError, match="left out of `fields`"):
-        getattr(hits, min(vars(everything).keys() - names))
+        getattr(hits, min(vars(everything).keys() - {"ray", *names}))
 
 
 def test_empty_scenes_and_no_rays(cube):

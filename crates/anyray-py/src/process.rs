@@ -1,6 +1,7 @@
 //! Living in a Python process: releasing the GIL, hearing Ctrl-C, and surviving `fork`.
 
 use std::{
+    cell::Cell,
     ops::{ControlFlow, Deref},
     sync::{
         Mutex, OnceLock, PoisonError,
@@ -19,14 +20,23 @@ const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 /// The process that started the driver's threads and the thread pool, or zero. A forked child has neither.
 static OWNER: AtomicU32 = AtomicU32::new(0);
 
+thread_local! {
+    /// Whether this thread is running signal handlers from inside a call, which may hold a scene's lock.
+    static IS_IN_HANDLER: Cell<bool> = const { Cell::new(false) };
+}
+
 fn is_owner() -> bool {
     let this = std::process::id();
     OWNER.compare_exchange(0, this, Ordering::Relaxed, Ordering::Relaxed).map_or_else(|owner| owner == this, |_| true)
 }
 
-/// Raises in a process that was forked from one that had used anyray, where any work could wait for ever.
+/// Raises where any work could wait for ever: in a process that was forked from one that had used anyray, and in a
+/// signal handler that has interrupted a call.
 #[pyfunction]
 pub fn check_process() -> PyResult<()> {
+    if IS_IN_HANDLER.get() {
+        return Err(PyRuntimeError::new_err("anyray cannot be used in a signal handler that has interrupted it"));
+    }
     if is_owner() {
         return Ok(());
     }
@@ -51,9 +61,11 @@ pub fn detach_watched<T: Send>(
     let watch = || {
         let mut last_look = last_look.lock().unwrap_or_else(PoisonError::into_inner);
         if raised.get().is_none() && last_look.elapsed() > SIGNAL_INTERVAL {
+            IS_IN_HANDLER.set(true);
             if let Some(Err(exception)) = Python::try_attach(|py| py.check_signals()) {
                 _ = raised.set(exception);
             }
+            IS_IN_HANDLER.set(false);
             *last_look = Instant::now();
         }
         if raised.get().is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

@@ -183,12 +183,9 @@ fn arrange(
     for (index, shape) in shapes.iter().enumerate() {
         let centre = DVec3::from(scene.mesh_centre(index)?);
         match layout.meshes.get_mut(index) {
-            Some(loaded) if shape.has_moved => {
-                loaded.geometries.iter_mut().zip(shape.geometries(centre)).for_each(|(old, new)| reshape(old, new));
-            }
             Some(loaded) => {
-                let positions = loaded.geometries.iter_mut().flat_map(|geometry| &mut geometry.positions);
-                positions.for_each(|position| *position -= centre.as_vec3());
+                let pairs = loaded.geometries.iter_mut().zip(shape.geometries(centre));
+                pairs.for_each(|(geometry, current)| reshape(geometry, &current, shape.has_moved));
             }
             None => {
                 let material = shape.color.map(|color| {
@@ -234,11 +231,13 @@ impl Shape<'_> {
 }
 
 /// Moves a loaded geometry to the positions of `moved`, which has the same triangles without the seams of its textures.
-fn reshape(geometry: &mut Geometry, moved: Geometry) {
+fn reshape(geometry: &mut Geometry, moved: &Geometry, has_new_shape: bool) {
     for (&corner, &moved_corner) in geometry.triangles.as_flattened().iter().zip(moved.triangles.as_flattened()) {
         geometry.positions[corner as usize] = moved.positions[moved_corner as usize];
     }
-    (geometry.normals, geometry.tangents) = (Vec::new(), Vec::new());
+    if has_new_shape {
+        (geometry.normals, geometry.tangents) = (Vec::new(), Vec::new());
+    }
 }
 
 fn translated(mut pose: [[f64; 4]; 4], by: DVec3) -> [[f64; 4]; 4] {

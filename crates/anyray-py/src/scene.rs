@@ -139,8 +139,16 @@ impl Scene {
     }
 
     /// The flat arrays `t`, `primitive`, `geometry`, `instance`, `uv`, `normal` and `ray`.
-    fn cast_all<'py>(&self, py: Python<'py>, source: Source<'py>, mask: u8) -> PyResult<Bound<'py, PyAny>> {
-        let AllHits { rays, rows } = self.ask(py, &source, mask, |scene, rays| block_on(scene.cast_all(rays)))?;
+    fn cast_all<'py>(
+        &self,
+        py: Python<'py>,
+        source: Source<'py>,
+        mask: u8,
+        with_surface: bool,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let AllHits { rays, rows } = self.ask(py, &source, mask, |scene, rays| {
+            if with_surface { block_on(scene.cast_all(rays)) } else { block_on(scene.cast_all_ids(rays)) }
+        })?;
         let [t, uv, normal] =
             [rows.t, rows.uv.into_flattened(), rows.normal.into_flattened()].map(|v| v.into_pyarray(py));
         let [primitive, geometry, instance] =

@@ -127,6 +127,9 @@ class Farm:
         if isinstance(files, str | os.PathLike):
             raise TypeError("files must be a list of paths, not one path")
         scenes, options = list(dict.fromkeys(map(Path, files))), self._settled(options)
+        # A mistake in the options is the caller's, and must not be reported as every file's.
+        _render.Look.of(options, 1)
+        _render.aim(options, views)
         count = _render.view_count(options, views)
         paths = _picture_paths(scenes, Path(output), format, count if views is not None or count != 1 else None)
         pieces = _tasks.split(count, math.ceil(self._pieces() / max(len(scenes), 1)))
@@ -166,7 +169,7 @@ class Farm:
         """`Scene.cast`, with the rays shared out."""
         rays = _rays.batch(origins, directions, t_min, t_max, _rays.worlds(world, _world_count(scene)))
         out = _hits.empty_fields(fields, rays.shape)
-        self._cast(scene, "cast", rays, {"mask": mask, "fields": list(out)}, out)
+        self._cast(scene, "cast", rays, {"mask": _arrays.mask(mask), "fields": list(out)}, out)
         return _hits.hits_of(out, _arrays.returner(origins, directions))
 
     def occluded(
@@ -183,7 +186,7 @@ class Farm:
         """`Scene.occluded`, with the rays shared out."""
         rays = _rays.batch(origins, directions, t_min, t_max, _rays.worlds(world, _world_count(scene)))
         is_hit = np.empty(rays.shape, np.bool)
-        self._cast(scene, "occluded", rays, {"mask": mask}, {"occluded": is_hit})
+        self._cast(scene, "occluded", rays, {"mask": _arrays.mask(mask)}, {"occluded": is_hit})
         return _arrays.returner(origins, directions)(is_hit)
 
     def _cast(

@@ -1,7 +1,5 @@
 //! Boxes in f64, and the choice of the points that the GPU's f32 coordinates are measured from.
 
-use std::collections::VecDeque;
-
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 
@@ -11,8 +9,6 @@ use super::{Coordinate, parallel::ITEMS_PER_PIECE};
 const NEAR_SIZES: f64 = 4.0;
 /// A mesh shares its neighbours' centre up to this many times its size away, at a cost of ten bits.
 const SHARED_SIZES: f64 = 1024.0;
-/// Meshes mostly arrive next to recent ones, so only this many sites are searched.
-const MAX_SITES: usize = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Bounds {
@@ -68,7 +64,7 @@ impl Bounds {
         }
     }
 
-    fn is_near_enough(self, centre: DVec3) -> bool {
+    pub fn is_near_enough(self, centre: DVec3) -> bool {
         self.reach(centre) <= SHARED_SIZES * self.size()
     }
 
@@ -80,32 +76,8 @@ impl Bounds {
     fn reach(self, centre: DVec3) -> f64 {
         (self.high - centre).max(centre - self.low).max_element()
     }
-
-    fn gap(self, other: Self) -> f64 {
-        (self.low - other.high).max(other.low - self.high).max_element()
-    }
 }
 
 pub fn widen<T: Coordinate>(&[x, y, z]: &[T; 3]) -> DVec3 {
     DVec3::new(x.into(), y.into(), z.into())
-}
-
-/// Clusters of neighbouring meshes, the latest first. Those of a cluster share a centre, so that the vertices which they
-/// have in common round alike, and no ray slips through a seam.
-#[derive(Debug, Default)]
-pub struct Sites(VecDeque<(Bounds, DVec3)>);
-
-impl Sites {
-    /// The centre for a new mesh.
-    pub fn settle(&mut self, mesh: Bounds) -> DVec3 {
-        if !mesh.is_finite() {
-            return DVec3::ZERO;
-        }
-        let suits = |&(site, centre): &(Bounds, DVec3)| mesh.gap(site) <= mesh.size() && mesh.is_near_enough(centre);
-        let found = self.0.iter().position(suits).and_then(|index| self.0.remove(index));
-        let (site, centre) = found.unwrap_or((mesh, mesh.centre()));
-        self.0.push_front((site.join(mesh), centre));
-        self.0.truncate(MAX_SITES);
-        centre
-    }
 }

@@ -20,7 +20,7 @@ impl Scene {
     /// Whether each ray's origin is inside the instances that it can see. Its direction and range are not used.
     ///
     /// A point is inside a surface that a line through it crosses an odd number of times on both sides. Each closed
-    /// instance is a surface, so solids may overlap, and the open ones together make one more, so a shell may come in
+    /// instance is a surface, so instances may overlap, and the open ones together make one more, so a shell may come in
     /// pieces. A line that passes through a hole gives way to another. A point on a surface may fall either way.
     pub async fn contains(&self, points: impl Into<Rays<'_>>) -> Result<Vec<bool>, Error> {
         let points = points.into();

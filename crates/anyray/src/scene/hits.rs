@@ -114,5 +114,6 @@ impl Hits {
 }
 
 fn gather<T: Copy + Send + Sync>(column: Vec<T>, order: &[(u64, usize)]) -> Vec<T> {
+    let order = if column.is_empty() { &[] } else { order };
     order.par_iter().with_min_len(ITEMS_PER_PIECE).map(|&(_, row)| column[row]).collect()
 }

@@ -1,5 +1,8 @@
 //! A scene's meshes: adding them, moving their vertices, and building their bottom levels.
 
+use std::sync::Arc;
+
+use anyray_gpu::Gpu;
 use glam::DVec3;
 use wgpu::{AccelerationStructureFlags, AccelerationStructureGeometryFlags, BlasTriangleGeometrySizeDescriptor};
 
@@ -36,6 +39,10 @@ pub(super) struct StoredMesh {
     pub bounds: Bounds,
     /// What was subtracted from its vertices.
     pub centre: DVec3,
+    /// Its vertices, while they wait for the commit that chooses their centre.
+    pub unsettled: Option<Arc<Vec<[f64; 3]>>>,
+    /// Which vertices its triangles use, unless they use all. A stray one must not decide the centre.
+    used: Option<Arc<[bool]>>,
     pub pending: Option<Mode>,
     sizes: Vec<BlasTriangleGeometrySizeDescriptor>,
     /// The vertices and triangles of each part, unless they have been released.
@@ -46,6 +53,19 @@ impl<'a, T> Mesh<'a, T> {
     /// A mesh of one opaque part.
     pub fn new(positions: &'a [[T; 3]], triangles: &'a [[u32; 3]]) -> Self {
         Self { parts: vec![MeshPart { positions, triangles, is_opaque: true }] }
+    }
+
+    fn used_vertices(&self) -> Arc<[bool]> {
+        let of_part = |part: &MeshPart<'_, T>| {
+            let mut used = vec![false; part.positions.len()];
+            for &corner in part.triangles.as_flattened() {
+                if let Some(is_used) = used.get_mut(corner as usize) {
+                    *is_used = true;
+                }
+            }
+            used
+        };
+        self.parts.iter().flat_map(of_part).collect()
     }
 }
 
@@ -69,7 +89,13 @@ impl Scene {
     /// Uploads a mesh without placing it, and returns its index.
     pub fn add_mesh<T: Coordinate>(&mut self, mesh: &Mesh<'_, T>) -> Result<usize, Error> {
         let index = self.meshes.len();
-        let bounds = checked_bounds(index, mesh.parts.iter().map(|part| part.positions))?;
+        let parts = || mesh.parts.iter().map(|part| part.positions);
+        let unsettled = self.options.recentre.then(|| widened(parts()));
+        let used = self.options.recentre.then(|| mesh.used_vertices()).filter(|used| used.contains(&false));
+        let bounds = match &unsettled {
+            Some(positions) => checked_bounds(index, [&positions[..]], used.as_deref()),
+            None => checked_bounds(index, parts(), None),
+        }?;
         let sizes: Vec<_> = mesh.parts.iter().map(MeshPart::size).collect::<Result<_, _>>()?;
         let flags = self.options.flags;
         let sections = self.with_room(|scene| Section::for_parts(&scene.context, flags, &sizes))?;
@@ -79,12 +105,14 @@ impl Scene {
             Ok([vertices, self.arena.allocate(gpu, "a mesh's triangles", part.triangles.len())?])
         };
         let arrays: Vec<_> = mesh.parts.iter().map(allocate).collect::<Result<_, Error>>()?;
-        let centre = if self.options.recentre { self.sites.settle(bounds) } else { DVec3::ZERO };
+        let (centre, pending) = (DVec3::ZERO, Some(Mode::Build));
         for (part, [vertices, triangles]) in mesh.parts.iter().zip(&arrays) {
-            vertices.write(gpu, part.positions, narrow_from(centre));
+            if unsettled.is_none() {
+                vertices.write(gpu, part.positions, narrow_from(centre));
+            }
             triangles.write(gpu, part.triangles, |&triangle| triangle);
         }
-        self.meshes.push(StoredMesh { sections, flags, bounds, centre, pending: Some(Mode::Build), sizes, arrays });
+        self.meshes.push(StoredMesh { sections, flags, bounds, centre, unsettled, used, pending, sizes, arrays });
         self.is_committed = false;
         Ok(index)
     }
@@ -95,21 +123,20 @@ impl Scene {
         let stored = self.movable_mesh(mesh)?;
         let count = stored.sizes.iter().map(|size| size.vertex_count as usize).sum();
         Error::check_length("vertices", positions.len(), count)?;
-        let bounds = checked_bounds(mesh, [positions])?;
+        let bounds = checked_bounds(mesh, [positions], stored.used.as_deref())?;
         // Meshes that never move are spared the memory that a refit needs.
         let flags = stored.flags | AccelerationStructureFlags::ALLOW_UPDATE;
         if flags != stored.flags {
             self.meshes[mesh] = self.with_room(|scene| scene.meshes[mesh].with_new_blas(&scene.context, flags))?;
         }
         let stored = &mut self.meshes[mesh];
-        if self.options.recentre {
-            stored.centre = bounds.centre_after(stored.bounds, stored.centre);
-        }
-        let mut rest = positions;
-        for (size, [vertices, _]) in stored.sizes.iter().zip(&stored.arrays) {
-            let part;
-            (part, rest) = rest.split_at(size.vertex_count as usize);
-            vertices.write(self.context.gpu(), part, narrow_from(stored.centre));
+        if stored.unsettled.is_some() {
+            stored.unsettled = Some(widened([positions]));
+        } else {
+            if self.options.recentre {
+                stored.centre = bounds.centre_after(stored.bounds, stored.centre);
+            }
+            stored.write_vertices(self.context.gpu(), positions);
         }
         stored.bounds = bounds;
         stored.pending.get_or_insert(Mode::Refit);
@@ -124,7 +151,7 @@ impl Scene {
         Ok(())
     }
 
-    /// The point of a mesh's own space that its bottom level has at zero.
+    /// The point of a mesh's own space that its bottom level has at zero, as of the last commit.
     pub fn mesh_centre(&self, mesh: usize) -> Result<[f64; 3], Error> {
         Ok(Error::index("mesh", &self.meshes, mesh)?.centre.into())
     }
@@ -169,8 +196,19 @@ impl StoredMesh {
             pending: Some(Mode::Build),
             sizes,
             arrays,
+            unsettled: self.unsettled.clone(),
+            used: self.used.clone(),
             ..*self
         })
+    }
+
+    /// Queues a write of the vertices of every part, measured from the centre.
+    pub fn write_vertices<T: Coordinate>(&self, gpu: &Gpu, mut positions: &[[T; 3]]) {
+        for (size, [vertices, _]) in self.sizes.iter().zip(&self.arrays) {
+            let part;
+            (part, positions) = positions.split_at(size.vertex_count as usize);
+            vertices.write(gpu, part, narrow_from(self.centre));
+        }
     }
 
     fn has_geometry(&self) -> bool {
@@ -186,12 +224,23 @@ impl StoredMesh {
 fn checked_bounds<'a, T: Coordinate + 'a>(
     mesh: usize,
     parts: impl IntoIterator<Item = &'a [[T; 3]]>,
+    used: Option<&[bool]>,
 ) -> Result<Bounds, Error> {
-    let bounds = parts.into_iter().map(Bounds::of).fold(Bounds::EMPTY, Bounds::join);
+    let bounds = match used {
+        Some(used) => {
+            let kept = parts.into_iter().flatten().zip(used).filter_map(|(&position, &is)| is.then_some(position));
+            Bounds::of(&kept.collect::<Vec<_>>())
+        }
+        None => parts.into_iter().map(Bounds::of).fold(Bounds::EMPTY, Bounds::join),
+    };
     Error::check_range([bounds.low.to_array(), bounds.high.to_array()].as_flattened(), || {
         format!("one of the vertices of mesh {mesh}")
     })?;
     Ok(bounds)
+}
+
+fn widened<'a, T: Coordinate + 'a>(parts: impl IntoIterator<Item = &'a [[T; 3]]>) -> Arc<Vec<[f64; 3]>> {
+    Arc::new(parts.into_iter().flatten().map(|position| widen(position).into()).collect())
 }
 
 fn narrow_from<T: Coordinate>(centre: DVec3) -> impl Fn(&[T; 3]) -> [f32; 3] {

@@ -11,13 +11,17 @@ mod queries;
 mod rays;
 mod sections;
 mod sensor;
+mod settle;
 mod stream;
 mod upload;
 mod worlds;
 
-use anyray_gpu::Gpu;
+use std::collections::HashMap;
 
-use self::{arena::Arena, bounds::Sites, meshes::StoredMesh, worlds::World};
+use anyray_gpu::Gpu;
+use glam::DVec3;
+
+use self::{arena::Arena, meshes::StoredMesh, settle::Site, worlds::World};
 pub use self::{
     hits::{AllHits, Columns, Hits},
     meshes::{Mesh, MeshPart},
@@ -81,7 +85,7 @@ pub struct Scene {
     context: Context,
     options: SceneOptions,
     arena: Arena,
-    sites: Sites,
+    site_centres: HashMap<Site, DVec3>,
     meshes: Vec<StoredMesh>,
     instances: Vec<Instance<f64>>,
     worlds: Vec<World>,
@@ -103,7 +107,7 @@ impl Scene {
             context: new_context(gpu, 1)?,
             options: options.clone(),
             arena: Arena::default(),
-            sites: Sites::default(),
+            site_centres: HashMap::new(),
             meshes: Vec::new(),
             instances: Vec::new(),
             worlds: Vec::new(),
@@ -139,6 +143,7 @@ impl Scene {
     pub fn commit(&mut self) -> Result<(), Error> {
         if !self.is_committed {
             self.with_room(Self::grow_worlds)?;
+            self.settle_meshes();
             self.mark_worlds_of_changed_meshes();
             self.build_meshes()?;
             self.build_worlds()?;

@@ -40,10 +40,21 @@ impl Scene {
 
     /// Every crossing of each ray.
     pub async fn cast_all(&self, rays: impl Into<Rays<'_>>) -> Result<AllHits, Error> {
-        let rays = rays.into();
-        let starts = self.row_starts(&rays).await?;
+        self.crossings(&rays.into(), true).await
+    }
+
+    /// [`Self::cast_all`] with `uv` and `normal` left empty, which more than halves what crosses the bus.
+    pub async fn cast_all_ids(&self, rays: impl Into<Rays<'_>>) -> Result<AllHits, Error> {
+        self.crossings(&rays.into(), false).await
+    }
+
+    async fn crossings(&self, rays: &Rays<'_>, with_surface: bool) -> Result<AllHits, Error> {
+        let starts = self.row_starts(rays).await?;
         let mut hits = Hits::zeroed(starts[rays.count])?;
-        self.stream(&rays, Search::All { starts: &starts }, &mut hits.columns().into_array()).await?;
+        if !with_surface {
+            (hits.uv, hits.normal) = (Vec::new(), Vec::new());
+        }
+        self.stream(rays, Search::All { starts: &starts }, &mut hits.columns().into_array()).await?;
         Ok(hits.sorted(&starts))
     }
 
