@@ -55,9 +55,9 @@ def open_device(device: object) -> _native.Device:
 
 @functools.cache
 def _guard_forks() -> None:
-    """Has a forked child leave without running the C exit handlers of its parent's GPU driver, which can hang.
+    """Has a forked child leave without running the C exit handlers that it inherited.
 
-    Python has finished its own clean-up by then, and C's files are flushed.
+    NVIDIA's crash the child and hang the parent. Python has finished its own clean-up by then, and C's files are flushed.
     """
     if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "on_exit"):
 
