@@ -4,7 +4,7 @@ use anyray::{Instance, MAX_COORDINATE};
 use glam::{Affine3A, Vec3, vec3};
 
 use crate::common::{
-    built::{BUILDS, Built, QUALITY, Uploaded},
+    built::{BUILDS, Built, Uploaded},
     check, check_against, on_every_tier,
     rays::{self, aimed, ray},
     reference::Expected,
@@ -129,7 +129,7 @@ fn chains_at_both_levels_stay_within_the_stack() {
 }
 
 #[test]
-fn building_again_and_again_gives_valid_trees_and_the_same_bits() {
+fn building_again_and_again_gives_the_same_valid_tree_and_the_same_bits() {
     let rng = &mut seeded(8);
     let world: World = blob(5).join(soup(rng, 300, 0.1)).map(|v| v * vec3(3.0, 1.0, 2.0)).into();
     let rays = aimed(rng, &world, 300);
@@ -140,9 +140,7 @@ fn building_again_and_again_gives_valid_trees_and_the_same_bits() {
             // A CPU runs workgroups a few at a time, so races between them show mostly on a GPU.
             for round in 0..if gpu.is_software() { 10 } else { 1000 } {
                 built.build(&meshes, &world.instances);
-                // The quality build numbers its pieces as they come, so the nodes over them may differ.
-                let again = built.statistics(0);
-                assert!(again == first || (flags == QUALITY && again.leaves == first.leaves), "{again:?}, {first:?}");
+                assert_eq!(built.statistics(0), first);
                 if round % 10 == 9 {
                     let again = built.cast(&rays, 0xff);
                     assert!(again.closest == found.closest && again.all == found.all);
