@@ -57,7 +57,7 @@ def open_device(device: object) -> _native.Device:
 def _guard_forks() -> None:
     """Has a forked child leave without running the C exit handlers that it inherited.
 
-    NVIDIA's crash the child and hang the parent. Python has finished its own clean-up by then, and C's files are flushed.
+    NVIDIA's crash the child and hang the parent. Python has cleaned up by then, and C's files are flushed.
     """
     if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "on_exit"):
 
