@@ -21,7 +21,7 @@ const RAYS_TO_REPAY_A_TRIANGLE: u64 = 32;
 
 /// Builds the acceleration structures of a loaded scene, keeping its indices of instances, geometries and primitives.
 ///
-/// `rays` is about how many will be traced, which decides whether the slower build pays for itself. `is_opaque`
+/// `rays` is about how many will be traced, which decides whether a lone mesh gets the slower build. `is_opaque`
 /// is given the index of a mesh and of one of its geometries.
 pub fn build_scene<'a>(
     gpu: &Gpu,
@@ -43,7 +43,8 @@ pub fn build_scene<'a>(
     };
     let meshes: Vec<_> = scene.meshes.iter().enumerate().map(mesh).collect();
     let triangles: u64 = scene.meshes.iter().map(Mesh::triangle_count).sum();
-    let flags = match rays / RAYS_TO_REPAY_A_TRIANGLE > triangles {
+    // On an H200, preparing the still life stalled when its meshes shared the slower build. No lone mesh has done so.
+    let flags = match scene.meshes.len() == 1 && rays / RAYS_TO_REPAY_A_TRIANGLE > triangles {
         true => AccelerationStructureFlags::PREFER_FAST_TRACE,
         false => AccelerationStructureFlags::PREFER_FAST_BUILD,
     };
