@@ -49,6 +49,8 @@ ENDLESS = {
 
 @pytest.mark.parametrize("call", ENDLESS)
 def test_ctrl_c_ends_a_call_and_leaves_the_scene_usable(cube, call):
+    # A shell starts background jobs with Ctrl-C ignored, and Python then leaves it so.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer is a Python thread, so it fires only if the call has released the GIL.
     timer = threading.Timer(0.3, signal.raise_signal, [signal.SIGINT])
     with pytest.raises(KeyboardInterrupt):
